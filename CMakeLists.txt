@@ -1,0 +1,49 @@
+cmake_minimum_required(VERSION 3.18)
+project(tidemark VERSION 0.1.0 LANGUAGES C)
+
+option(TIDEMARK_TESTS "Build the unit tests" OFF)
+option(TIDEMARK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TIDEMARK_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# Assertions guard invariants and stay on in every build.
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE TIDEMARK_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2)
+include_directories(${PROJECT_SOURCE_DIR})
+if(TIDEMARK_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(TIDEMARK_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -g -O1 -fno-omit-frame-pointer)
+  add_link_options(${sanitizers})
+endif()
+
+find_package(PkgConfig REQUIRED)
+
+# One library a folder, from every C file in it. Further arguments are what it links.
+function(tidemark_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+foreach(folder base net proto engine exporter k8s app)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(TIDEMARK_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,46 @@
+/* The settings, as the engine needs them. Whoever fills these in owns the memory. */
+#pragma once
+#include "engine/policy/settings.h"
+#include "engine/series/selector.h"
+
+enum mode { MODE_OBSERVE, MODE_SCALE };
+enum value_type { VALUE_BY_NAME, VALUE_COUNTER, VALUE_GAUGE };
+enum latency_unit { UNIT_BY_NAME, UNIT_SECONDS, UNIT_MILLISECONDS, UNIT_MICROSECONDS };
+
+struct workload_config {
+    const char *namespace, *name; /* NULL in the defaults */
+    const char *kind;             /* as Kubernetes spells it: "Deployment" */
+    const char *api_version;      /* of a custom resource; NULL to look it up */
+    enum mode mode;
+    struct policy_settings scaling;
+    const char *container; /* NULL for all but the mesh's proxies */
+    int64_t warmup_ms;
+    struct selector requests, cpu, latency; /* not set: Istio and cAdvisor */
+    int64_t latency_threshold_ms;
+    enum latency_unit latency_unit;
+};
+
+struct name_list {
+    const char **items;
+    size_t count;
+};
+
+struct forecast_config {
+    const char *name;
+    struct selector match;
+    struct name_list by; /* `items` is NULL for one model a series */
+    enum value_type type;
+};
+
+struct fleet_config {
+    int64_t period_ms, max_lateness_ms, stale_after_ms;
+    const char *cluster; /* NULL when not set */
+    struct workload_config defaults;
+    struct workload_config *workloads;
+    size_t workload_count;
+    struct forecast_config *forecasts;
+    size_t forecast_count;
+    int max_series, max_models;
+};
+
+extern const struct fleet_config default_fleet_config;

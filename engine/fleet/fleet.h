@@ -1,0 +1,63 @@
+/* Every workload and forecast of one sidecar: samples in, reports and advice out.
+ * `now_ms` is the wall clock. Pointers are borrowed for the call unless a comment says more. */
+#pragma once
+#include "base/table.h"
+#include "engine/fleet/config.h"
+#include "engine/fleet/report.h"
+#include "engine/fleet/stats.h"
+
+struct fleet;
+struct trace;
+
+/* Any callback may be NULL. None may call back into the fleet. */
+struct fleet_listener {
+    void *context;
+    /* A report is new, has changed or has newer samples behind it. `*slot` belongs to the
+     * listener, and is NULL at first. */
+    void (*publish)(void *context, void **slot, const struct report *report, int64_t now_ms);
+    /* The subject of a published report is gone. Not called by fleet_destroy. */
+    void (*retract)(void *context, void *slot, int64_t now_ms);
+    void (*trace)(const struct trace *trace);
+};
+
+/* `config` must outlive the fleet. `seed` keys its hash tables and should be random.
+ * Calls no listener. Out of memory: NULL. */
+struct fleet *fleet_create(const struct fleet_config *config, struct fleet_listener listener,
+                           struct key seed);
+void fleet_destroy(struct fleet *fleet);
+
+/* Takes one write request. Samples that cannot be used are counted, and are no failure.
+ * False: out of memory; sending the same again is safe. */
+bool fleet_ingest(struct fleet *fleet, const struct time_series *series, size_t count,
+                  int64_t now_ms);
+
+/* Call every FLEET_TICK_MS: learns, decides, notices stale data and forgets what has ended. */
+enum { FLEET_TICK_MS = 500 };
+void fleet_tick(struct fleet *fleet, int64_t now_ms);
+/* Brings the reports up to date with every sample taken so far. Call before showing them. */
+void fleet_settle(struct fleet *fleet, int64_t now_ms);
+
+const struct fleet_stats *fleet_stats(const struct fleet *fleet);
+
+/* The actuator's side. `target` is one of the config's `workloads`. */
+
+struct target_state {
+    int replicas; /* the scale subresource's spec */
+    bool has_hpa;
+};
+
+struct advice {
+    bool patch; /* false: leave the target alone */
+    int replicas;
+    enum reason reason;
+};
+
+/* Reports a successful read or patch; that also ends a run of failures. */
+void fleet_target_seen(struct fleet *fleet, const struct workload_config *target,
+                       struct target_state state, int64_t now_ms);
+/* Counts a patch, or a failed call of any kind. */
+void fleet_target_result(struct fleet *fleet, const struct workload_config *target,
+                         enum actuation_result result, int64_t now_ms);
+/* What to do about the state last seen. Cheap, and applies every rule about when not to patch. */
+struct advice fleet_advise(struct fleet *fleet, const struct workload_config *target,
+                           int64_t now_ms);

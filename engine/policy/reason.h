@@ -1,0 +1,28 @@
+/* Why a decision is what it is. The names are public: the `reason` label and replay's column. */
+#pragma once
+
+#define REASONS(X)                                                                                 \
+    X(DEMAND, "demand", "The policy sized the workload for its demand.")                           \
+    X(SURGE, "surge", "Demand rose within a period, so the scale-up did not wait for its end.")    \
+    X(COOLDOWN, "cooldown", "Fewer pods would do, but the cool-down has not run out.")             \
+    X(RISING_TREND, "rising_trend", "Fewer pods would do, but demand is trending up.")             \
+    X(MIN_REPLICAS, "min_replicas", "Held up by min_replicas.")                                    \
+    X(MAX_REPLICAS, "max_replicas", "Held down by max_replicas.")                                  \
+    X(LAST_TWO_PODS, "last_two_pods", "With min_replicas unset, two pods never go down to one.")   \
+    X(NO_DATA, "no_data", "There is no measurement of demand to decide on.")                       \
+    X(STALE_DATA, "stale_data", "The newest sample is older than stale_after.")                    \
+    X(INCOMPLETE_DATA, "incomplete_data", "Samples of some pods are missing, so no scale-down.")   \
+    X(SHORT_HISTORY, "short_history", "No scale-down before a full cool-down's worth of data.")    \
+    X(UNKNOWN_POD_SIZE, "unknown_pod_size",                                                        \
+      "Neither the pod's CPU request nor pod_requests_per_second is known.")                       \
+    X(HPA_PRESENT, "hpa_present", "An HPA scales this target, so it is not patched.")              \
+    X(SCALED_TO_ZERO, "scaled_to_zero", "Someone set the target to 0, so it is not patched.")      \
+    X(AMBIGUOUS_CLUSTER, "ambiguous_cluster",                                                      \
+      "Samples come from several clusters and the cluster setting names none.")
+
+#define AS_ID(id, name, meaning) REASON_##id,
+enum reason { REASONS(AS_ID) REASON_COUNT };
+#undef AS_ID
+
+const char *reason_name(enum reason reason);
+const char *reason_meaning(enum reason reason);

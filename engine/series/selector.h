@@ -1,0 +1,20 @@
+/* A PromQL series selector, such as http_requests_total{app="shop",code!~"5.."}. */
+#pragma once
+#include "base/labels.h"
+#include "engine/series/matcher.h"
+
+enum { SELECTOR_MAX_MATCHERS = 64 };
+
+/* All zeros is "not set", and selects nothing. */
+struct selector {
+    struct matcher *matchers;
+    size_t count;
+};
+
+/* Success: the caller ends with selector_free. */
+bool selector_parse(const char *source, struct selector *selector, struct error *err);
+void selector_free(struct selector *selector);
+
+enum match_result selector_test(const struct selector *selector, struct labels labels);
+/* The one metric name that it can select; empty if there may be several. */
+struct text selector_metric(const struct selector *selector);
