@@ -31,6 +31,7 @@ enum workload_column {
     COLUMN_FORECAST_ERROR_RATIO,
     COLUMN_FORECAST_DRIFT,
     COLUMN_DATA_COVERAGE_RATIO,
+    COLUMN_DATA_STALE,        /* 0 or 1; unknown before the first sample */
     COLUMN_ACTUATION_FAILING, /* 0 or 1; unknown unless the workload is in scale mode */
     COLUMN_FORECAST_REQUESTS,
     COLUMN_FORECAST_CPU = COLUMN_FORECAST_REQUESTS + FORECAST_COLUMNS,
