@@ -42,7 +42,9 @@ struct http_client *http_client_create(struct event_base *loop, struct error *er
 void http_client_destroy(struct http_client *client);
 
 /* `done` runs once, from the loop and never from inside this call; after it the handle is gone.
- * Redirects are not followed. Failure: NULL, and `done` never runs. */
+ * Redirects are not followed, and proxy variables in the environment are ignored.
+ * Failure: NULL, and `done` never runs. */
 struct http_call *http_send(struct http_client *client, const struct http_request *request,
                             http_done *done, void *context, struct error *err);
+/* Ends a call without its callback. Takes NULL. */
 void http_cancel(struct http_call *call);

@@ -1,0 +1,14 @@
+/* Carries the engine's advice to the scale subresource of every workload in scale mode. */
+#pragma once
+#include "engine/fleet/fleet.h"
+#include "k8s/client.h"
+
+struct actuator;
+struct event_base;
+
+/* Starts once the loop runs. All four arguments must outlive the actuator. */
+struct actuator *actuator_create(struct event_base *loop, struct kube_client *client,
+                                 struct fleet *fleet, const struct fleet_config *config,
+                                 struct error *err);
+/* Takes NULL. Cancels the calls under way. */
+void actuator_destroy(struct actuator *actuator);
