@@ -1,0 +1,62 @@
+"""A running `tidemark serve`."""
+
+import signal
+
+import yaml
+
+import remote_write
+import web
+from exposition import Metrics
+from programs import TIDEMARK, Daemon
+
+
+def write_yaml(path, content):
+    """`content` is YAML text, or data to be dumped as such."""
+    path.write_text(content if isinstance(content, str) else yaml.safe_dump(content))
+    return path
+
+
+class Sidecar(Daemon):
+    def __init__(self, folder, settings=None, flags=(), env=None, listen="127.0.0.1:0"):
+        command = [TIDEMARK, "serve", "--listen", listen, *flags]
+        if settings is not None:
+            command += ["--config", write_yaml(folder / "tidemark.yaml", settings)]
+        super().__init__(command, folder / "tidemark.log", env)
+
+    def wait_until_ready(self):
+        self.address = self.wait_for_log(r'listening.*?address(?:=|":")([\w.:\[\]]+:\d+)["\s]')[1]
+        self.url = f"http://{self.address}"
+
+    def stop(self, signal_number=signal.SIGTERM):
+        """A crash, a leak or any other sanitizer report shows in the exit status."""
+        status = super().stop(signal_number)
+        assert status == 0, f"tidemark ended with status {status}:\n{self.log[-20000:]}"
+        return status
+
+    def request(self, method, path, body=None, headers=None):
+        return web.request(self.address, method, path, body, headers)
+
+    def get(self, path):
+        return self.request("GET", path)
+
+    def write(self, all_series, version=1, status=204):
+        """Sends one remote-write request and checks the status of its answer."""
+        body = remote_write.body(all_series, version)
+        reply = self.request("POST", "/api/v1/write", body, remote_write.HEADERS[version])
+        assert reply.status == status, f"{reply.status}: {reply.body}"
+        return reply
+
+    def metrics(self):
+        reply = self.get("/metrics")
+        assert reply.status == 200, f"{reply.status}: {reply.body}"
+        return Metrics(reply.text)
+
+    def value(self, name, /, **labels):
+        """The present value of one series of /metrics, or None."""
+        return self.metrics().value(name, **labels)
+
+    def reason(self, **labels):
+        """The reason for one workload's decision, or None."""
+        found = self.metrics().select("tidemark_decision_info", **labels)
+        assert len(found) <= 1, found
+        return found[0][0]["reason"] if found else None

@@ -1,0 +1,27 @@
+"""One HTTP request, with no proxy, redirect or retry in the way."""
+
+import http.client
+import json
+from contextlib import closing
+from dataclasses import dataclass
+
+
+@dataclass
+class Response:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    @property
+    def text(self):
+        return self.body.decode()
+
+    def json(self):
+        return json.loads(self.body)
+
+
+def request(address, method, path, body=None, headers=None):
+    with closing(http.client.HTTPConnection(address, timeout=60)) as connection:
+        connection.request(method, path, body, headers or {})
+        reply = connection.getresponse()
+        return Response(reply.status, reply.headers, reply.read())

@@ -1,0 +1,128 @@
+"""The series that cAdvisor, Istio and kube-state-metrics give for a simulated workload.
+
+    web = Workload("shop", "web", replicas=2, pod_cpu=0.5)
+    sidecar.write(web.series(history(minutes=60), cores=1.5, rps=lambda ms: 100))
+
+A demand is a number or a function of milliseconds, and is the total over all pods. Counters go on
+from one call to the next, so a later call continues the history, at another load or size.
+"""
+
+from remote_write import STALE, Series, series
+from waiting import now_ms
+
+POD_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
+TEMPLATE_HASH = "7d9f8b6c5d"
+
+
+def history(minutes=0, seconds=0, step_ms=15_000, end_ms=None):
+    """Scrape times that end at `end_ms`, by default now."""
+    end_ms = now_ms() if end_ms is None else end_ms
+    steps = int((minutes * 60 + seconds) * 1000) // step_ms
+    return range(end_ms - steps * step_ms, end_ms + 1, step_ms)
+
+
+def stale(all_series, ms):
+    """Stale markers that end these series."""
+    return [Series(labels, [(ms, STALE)]) for labels, *_ in all_series]
+
+
+def at(demand, ms):
+    return demand(ms) if callable(demand) else demand
+
+
+class Workload:
+    def __init__(self, namespace, name, replicas=2, pod_cpu=0.5, kind="Deployment", **labels):
+        """`labels` go on every series, as external labels do: cluster="eu"."""
+        self.namespace, self.name, self.kind = namespace, name, kind
+        self.replicas, self.pod_cpu, self.labels = replicas, pod_cpu, labels
+        self.counters = {}
+
+    @property
+    def pods(self):
+        if self.kind == "StatefulSet":
+            return [f"{self.name}-{index}" for index in range(self.replicas)]
+        base = len(POD_ALPHABET)
+        return [
+            f"{self.name}-{TEMPLATE_HASH}-"
+            + "".join(POD_ALPHABET[index // base**place % base] for place in range(5))
+            for index in range(self.replicas)
+        ]
+
+    def gauge(self, name, times, value, /, **labels):
+        samples = [(ms, at(value, ms)) for ms in times]
+        return series(name, samples, namespace=self.namespace, **self.labels, **labels)
+
+    def counter(self, name, times, demand, /, **labels):
+        """One pod's share of `demand`, which is a rate a second."""
+        key = (name, *sorted(labels.items()))
+
+        def advance(ms):
+            last_ms, total = self.counters.get(key, (ms, 0.0))
+            total += at(demand, ms) / self.replicas * (ms - last_ms) / 1000
+            self.counters[key] = ms, total
+            return total
+
+        return self.gauge(name, times, advance, **labels)
+
+    def cadvisor(self, times, cores, container="app"):
+        """CPU counters. container="" is the pod's total, which cAdvisor gives as well."""
+        name = "container_cpu_usage_seconds_total"
+        labels = {"cpu": "total"} | ({"container": container} if container else {})
+        return [self.counter(name, times, cores, pod=pod, **labels) for pod in self.pods]
+
+    def istio_labels(self, reporter):
+        return {
+            "reporter": reporter,
+            "destination_workload": self.name,
+            "destination_workload_namespace": self.namespace,
+            "response_code": "200",
+        }
+
+    def istio(self, times, rps, reporter="destination"):
+        labels = self.istio_labels(reporter)
+        return [
+            self.counter("istio_requests_total", times, rps, pod=pod, **labels) for pod in self.pods
+        ]
+
+    def istio_latency(self, times, rps, late_share):
+        """A histogram in which `late_share` of the requests took over a second."""
+        name = "istio_request_duration_milliseconds_bucket"
+        labels = self.istio_labels("destination")
+        buckets = {"1000": lambda ms: at(rps, ms) * (1 - at(late_share, ms)), "+Inf": rps}
+        return [
+            self.counter(name, times, rate, pod=pod, le=bound, **labels)
+            for pod in self.pods
+            for bound, rate in buckets.items()
+        ]
+
+    def owners(self, times):
+        found, owner = [], {"owner_kind": self.kind, "owner_name": self.name}
+        if self.kind == "Deployment":
+            replica_set = f"{self.name}-{TEMPLATE_HASH}"
+            found = [self.gauge("kube_replicaset_owner", times, 1, replicaset=replica_set, **owner)]
+            owner = {"owner_kind": "ReplicaSet", "owner_name": replica_set}
+        return found + [self.gauge("kube_pod_owner", times, 1, pod=p, **owner) for p in self.pods]
+
+    def cpu_requests(self, times, container="app"):
+        name = "kube_pod_container_resource_requests"
+        labels = {"container": container, "resource": "cpu", "unit": "core"}
+        return [self.gauge(name, times, self.pod_cpu, pod=pod, **labels) for pod in self.pods]
+
+    def replica_count(self, times):
+        name = {
+            "Deployment": "kube_deployment_spec_replicas",
+            "StatefulSet": "kube_statefulset_replicas",
+        }[self.kind]
+        return [self.gauge(name, times, self.replicas, **{self.kind.lower(): self.name})]
+
+    def kube_state(self, times):
+        return self.owners(times) + self.cpu_requests(times) + self.replica_count(times)
+
+    def series(self, times, cores=None, rps=None):
+        """kube-state-metrics' series, with cAdvisor's and Istio's where a demand is given."""
+        found = self.kube_state(times)
+        if cores is not None:
+            found += self.cadvisor(times, cores)
+        if rps is not None:
+            found += self.istio(times, rps)
+        return found
