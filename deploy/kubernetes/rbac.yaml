@@ -1,0 +1,27 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tidemark
+rules:
+  # The replica count alone: not the pod template. Add a like rule for each custom resource.
+  - apiGroups: [apps]
+    resources: [deployments/scale, statefulsets/scale]
+    verbs: [get, patch]
+  # A target that an HPA scales is left alone.
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [list]
+---
+# To confine Tidemark to some namespaces, replace this with a RoleBinding in each.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tidemark
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: tidemark
+subjects:
+  - kind: ServiceAccount
+    name: tidemark
+    namespace: tidemark
