@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from cluster import cluster, namespace  # noqa: F401 (fixtures)
 from prometheus import Prometheus
 from sidecar import Sidecar
 

@@ -1,0 +1,139 @@
+"""A real Kubernetes API server with deploy/kubernetes applied. No controller runs, and no pod.
+
+def test_something(cluster, namespace, serve):
+    cluster.create_workload(namespace, "web", replicas=2)
+    serve(settings, flags=["--kubeconfig", cluster.kubeconfig])
+    eventually(lambda: cluster.replicas(namespace, "web") == 6)
+"""
+
+import http.client
+import itertools
+import json
+import os
+import ssl
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import yaml
+
+from programs import ROOT, execute, free_port, require
+from sidecar import write_yaml
+from waiting import eventually
+
+MANIFESTS = ROOT / "deploy/kubernetes"
+RBAC = "rbac.authorization.k8s.io/v1"
+SHIPPED_ACCOUNT = {"kind": "ServiceAccount", "namespace": "tidemark", "name": "tidemark"}
+
+
+def succeed(*command, **options):
+    done = execute(*command, **options)
+    assert done.returncode == 0, f"{command}:\n{done.stderr}"
+    return done
+
+
+def write_kubeconfig(path, cluster, user):
+    config = {
+        "current-context": "test",
+        "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+        "clusters": [{"name": "test", "cluster": cluster}],
+        "users": [{"name": "test", "user": user}],
+    }
+    return write_yaml(path, config)
+
+
+def path_of(api_version, kind, namespace=None, name=None):
+    root = "/api/v1" if api_version == "v1" else f"/apis/{api_version}"
+    scope = namespace and f"namespaces/{namespace}"
+    return "/".join(filter(None, [root, scope, f"{kind.lower()}s", name]))
+
+
+class Cluster:
+    """Methods act as an administrator. `kubeconfig` is that of the shipped ServiceAccount."""
+
+    def __init__(self, folder, port):
+        self.folder, self.port, self.ca = folder, port, folder / "ca.crt"
+        self.endpoint = {
+            "server": f"https://127.0.0.1:{port}",
+            "certificate-authority": str(self.ca),
+        }
+        self.admin = yaml.safe_load((folder / "kubeconfig").read_text())["users"][0]["user"]
+        self.numbers = itertools.count(1)
+        self.kubectl("apply", "-k", MANIFESTS)
+        user = {"token": self.token("tidemark", "tidemark")}
+        self.kubeconfig = write_kubeconfig(folder / "tidemark.kubeconfig", self.endpoint, user)
+
+    def kubectl(self, *arguments):
+        flags = ["--kubeconfig", self.folder / "kubeconfig", "--cache-dir", self.folder / "cache"]
+        return succeed(require("kubectl"), *flags, *arguments)
+
+    def api(self, method, path, body=None):
+        headers = {
+            "Authorization": f"Bearer {self.admin['token']}",
+            "Content-Type": f"application/{'merge-patch+json' if method == 'PATCH' else 'json'}",
+        }
+        tls = ssl.create_default_context(cafile=self.ca)
+        connection = http.client.HTTPSConnection("127.0.0.1", self.port, timeout=60, context=tls)
+        with closing(connection):
+            connection.request(method, path, body and json.dumps(body), headers)
+            reply = connection.getresponse()
+            text = reply.read().decode()
+        assert reply.status < 300, f"{method} {path}: {reply.status} {text}"
+        return json.loads(text)
+
+    def create(self, api_version, kind, namespace, name, **fields):
+        body = {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, **fields}
+        return self.api("POST", path_of(api_version, kind, namespace), body)
+
+    def token(self, namespace, account):
+        path = path_of("v1", "ServiceAccount", namespace, account) + "/token"
+        return self.api("POST", path, {"spec": {"expirationSeconds": 7200}})["status"]["token"]
+
+    def grant(self, namespace, subject, group, resource, verbs):
+        name = f"grant-{next(self.numbers)}"
+        rule = {"apiGroups": [group], "resources": [resource], "verbs": verbs}
+        self.create(RBAC, "Role", namespace, name, rules=[rule])
+        role = {"kind": "Role", "name": name}
+        self.create(RBAC, "RoleBinding", namespace, name, roleRef=role, subjects=[subject])
+
+    def create_workload(self, namespace, name, replicas, kind="Deployment", api_version="apps/v1"):
+        labels = {"app": name}
+        pod = {"containers": [{"name": "app", "image": "never-pulled"}]}
+        spec = {
+            "replicas": replicas,
+            "selector": labels if api_version == "v1" else {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": pod},
+        }
+        # A custom resource is served a moment after it is defined.
+        return eventually(lambda: self.create(api_version, kind, namespace, name, spec=spec))
+
+    def replicas(self, namespace, name, kind="Deployment", api_version="apps/v1"):
+        return self.api("GET", path_of(api_version, kind, namespace, name))["spec"]["replicas"]
+
+    def set_replicas(self, namespace, name, replicas):
+        path = path_of("apps/v1", "Deployment", namespace, name)
+        self.api("PATCH", path, {"spec": {"replicas": replicas}})
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    folders = [str(Path(require(name)).parent) for name in ("kube-apiserver", "etcd", "kubectl")]
+    env = {"PATH": os.pathsep.join([*folders, os.environ["PATH"]])}
+    folder, script = tmp_path_factory.mktemp("cluster"), ROOT / "tests/control-plane"
+    ports = set()
+    while len(ports) < 3:
+        ports.add(free_port())
+    api_port, *etcd_ports = ports
+    try:
+        succeed(script, "start", folder, api_port, *etcd_ports, env=env, timeout=400)
+        yield Cluster(folder, api_port)
+    finally:
+        succeed(script, "stop", folder)
+
+
+@pytest.fixture
+def namespace(cluster):
+    """The name of a new, empty namespace."""
+    name = f"test-{next(cluster.numbers)}"
+    cluster.create("v1", "Namespace", None, name)
+    return name
