@@ -1,0 +1,145 @@
+# Cases for deploy/alerts.yaml:  promtool test rules tests/alerts.yaml
+rule_files: [../deploy/alerts.yaml]
+evaluation_interval: 1m
+
+tests:
+  - name: drift fires at once above 1, once a workload, and ends with the drift
+    interval: 1m
+    input_series:
+      - series: tidemark_forecast_drift{namespace="shop",workload="web",instance="a"}
+        values: 0.2 1 2.5 0.9
+      - series: tidemark_forecast_drift{namespace="shop",workload="web",instance="b"}
+        values: 0.2 1 1.5 0.9
+      - series: tidemark_forecast_drift{namespace="shop",workload="calm"}
+        values: 0.5x3
+    alert_rule_test:
+      - {alertname: TidemarkForecastDrift, eval_time: 1m, exp_alerts: []}
+      - alertname: TidemarkForecastDrift
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {namespace: shop, workload: web, severity: info}
+            exp_annotations:
+              summary: Demand has left what the forecast expects.
+              description: >-
+                shop/web has a drift score of 2.5.
+                Look for a release, an outage upstream or new traffic.
+      - {alertname: TidemarkForecastDrift, eval_time: 3m, exp_alerts: []}
+
+  - name: stale data fires after five minutes, for the cluster that has it
+    interval: 1m
+    input_series:
+      - series: tidemark_data_stale{cluster="eu",namespace="shop",workload="web"}
+        values: 0 1x5 0
+      - series: tidemark_data_stale{cluster="us",namespace="shop",workload="web"}
+        values: 1 1 1 0 1 1 1 1
+    alert_rule_test:
+      - {alertname: TidemarkDataStale, eval_time: 5m, exp_alerts: []}
+      - alertname: TidemarkDataStale
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {cluster: eu, namespace: shop, workload: web, severity: warning}
+            exp_annotations:
+              summary: Tidemark has no fresh samples of a workload.
+              description: >-
+                shop/web is not scaled while its data is stale.
+                Check its scrape targets and Prometheus's remote-write queue.
+      - {alertname: TidemarkDataStale, eval_time: 7m, exp_alerts: []}
+
+  - name: the maximum fires after a quarter of an hour, even across a change of policy
+    interval: 1m
+    input_series:
+      - series: tidemark_decision_info{namespace="shop",workload="web",policy="lare",reason="max_replicas"}
+        values: 1x7 stale
+      - series: tidemark_decision_info{namespace="shop",workload="web",policy="fixed",reason="max_replicas"}
+        values: _x8 1x7 stale
+      - series: tidemark_decision_info{namespace="shop",workload="calm",policy="lare",reason="demand"}
+        values: 1x16
+    alert_rule_test:
+      - {alertname: TidemarkStuckAtMaximum, eval_time: 14m, exp_alerts: []}
+      - alertname: TidemarkStuckAtMaximum
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {namespace: shop, workload: web, severity: warning}
+            exp_annotations:
+              summary: A workload needs more pods than max_replicas allows.
+              description: >-
+                shop/web has been held down for 15 minutes.
+                Raise max_replicas or the pods' CPU request.
+      - {alertname: TidemarkStuckAtMaximum, eval_time: 16m, exp_alerts: []}
+
+  - name: patches that fail for five minutes fire, and a passing failure does not
+    interval: 1m
+    input_series:
+      - series: tidemark_actuation_failing{namespace="shop",workload="db",workload_type="statefulset"}
+        values: 1x5 0
+      - series: tidemark_actuation_failing{namespace="shop",workload="db",workload_type="deployment"}
+        values: 1 1 0 1 1 1 1
+    alert_rule_test:
+      - {alertname: TidemarkPatchesFailing, eval_time: 4m, exp_alerts: []}
+      - alertname: TidemarkPatchesFailing
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {namespace: shop, workload: db, workload_type: statefulset, severity: critical}
+            exp_annotations:
+              summary: Tidemark cannot read or patch a workload's replicas.
+              description: >-
+                shop/db is not being scaled.
+                Tidemark's log and tidemark_actuations_total give the cause.
+      - {alertname: TidemarkPatchesFailing, eval_time: 6m, exp_alerts: []}
+
+  - name: blocked scaling fires in scale mode only, and not for a target parked at zero
+    interval: 1m
+    input_series:
+      - series: tidemark_decision_info{namespace="shop",workload="web",reason="hpa_present"}
+        values: 1x15
+      - series: tidemark_actuation_failing{namespace="shop",workload="web"}
+        values: 0x15
+      - series: tidemark_decision_info{namespace="shop",workload="observed",reason="unknown_pod_size"}
+        values: 1x15
+      - series: tidemark_decision_info{namespace="shop",workload="parked",reason="scaled_to_zero"}
+        values: 1x15
+      - series: tidemark_actuation_failing{namespace="shop",workload="parked"}
+        values: 0x15
+    alert_rule_test:
+      - {alertname: TidemarkScalingBlocked, eval_time: 14m, exp_alerts: []}
+      - alertname: TidemarkScalingBlocked
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {namespace: shop, workload: web, reason: hpa_present, severity: warning}
+            exp_annotations:
+              summary: A workload is in scale mode, but Tidemark will not scale it.
+              description: shop/web is left alone because of hpa_present.
+
+  - name: steady refusals fire, and ignored samples or one burst do not
+    interval: 1m
+    input_series:
+      - series: tidemark_samples_total{outcome="refused",cause="over_limit"}
+        values: 0+120x20
+      - series: tidemark_samples_total{outcome="refused",cause="too_late"}
+        values: 0 5000x19
+      - series: tidemark_samples_total{outcome="ignored",cause="unused"}
+        values: 0+9000x20
+    alert_rule_test:
+      - {alertname: TidemarkRefusingSamples, eval_time: 15m, exp_alerts: []}
+      - alertname: TidemarkRefusingSamples
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {cause: over_limit, severity: warning}
+            exp_annotations:
+              summary: Tidemark keeps refusing samples.
+              description: 2 samples a second are refused as over_limit.
+
+  - name: absence fires ten minutes after the last decision
+    interval: 1m
+    input_series:
+      - series: tidemark_decision_info{namespace="shop",workload="web",reason="demand"}
+        values: 1x19 stale
+    alert_rule_test:
+      - {alertname: TidemarkAbsent, eval_time: 29m, exp_alerts: []}
+      - alertname: TidemarkAbsent
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Prometheus sees no decision from Tidemark.
+              description: Tidemark is down, cannot be reached, or has found no workload.
