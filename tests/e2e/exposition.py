@@ -1,4 +1,4 @@
-"""Reading Prometheus's text format."""
+"""Reading and writing Prometheus's text format."""
 
 import re
 
@@ -38,3 +38,12 @@ class Metrics:
 
     def total(self, name, /, **wanted):
         return sum(value for _, value in self.select(name, **wanted))
+
+
+def render(all_series):
+    """The text of (labels, samples) pairs, with their timestamps, as cAdvisor gives them."""
+    lines = []
+    for labels, samples, *_ in all_series:
+        pairs = ",".join(f'{key}="{text}"' for key, text in labels.items() if key != "__name__")
+        lines += [f"{labels['__name__']}{{{pairs}}} {value} {ms}\n" for ms, value in samples]
+    return "".join(lines)
