@@ -1,0 +1,66 @@
+/* An HTTP server on the event loop. A handler sees a whole request and answers it at once. */
+#pragma once
+#include "base/error.h"
+#include "base/text.h"
+
+#include <stdint.h>
+
+struct evbuffer;
+struct event_base;
+struct evhttp_request;
+struct http_server;
+
+enum {
+    HTTP_MAX_BODY_BYTES = 16 << 20,
+    HTTP_MAX_HEADER_BYTES = 64 << 10,
+    HTTP_IDLE_SECONDS = 120,
+};
+
+/* `host_port` is "127.0.0.1:9201", "[::1]:9201", "localhost:0" or ":9201" (every IPv4 address).
+ * Makes the process ignore SIGPIPE. */
+struct http_server *http_server_create(struct event_base *loop, const char *host_port,
+                                       struct error *err);
+/* Takes NULL. */
+void http_server_destroy(struct http_server *server);
+/* The HOST:PORT that was bound, in numbers. */
+const char *http_server_address(const struct http_server *server);
+/* Replaces HTTP_IDLE_SECONDS for connections yet to come. */
+void http_server_set_idle_seconds(struct http_server *server, int seconds);
+
+/* Valid while the handler runs. */
+struct http_exchange {
+    struct evhttp_request *request;
+    struct text body;
+    struct evbuffer *reply; /* plain text unless the handler sets Content-Type */
+};
+
+/* Returns the status. */
+typedef int http_handler(void *context, struct http_exchange *exchange);
+
+enum http_method { HTTP_GET /* and HEAD */, HTTP_POST };
+
+struct http_route {
+    enum http_method method;
+    const char *path; /* must outlive the server; one route a path */
+    http_handler *handler;
+};
+
+/* Out of memory: false. */
+bool http_server_add_route(struct http_server *server, struct http_route route, void *context);
+void http_server_remove_routes(struct http_server *server, const void *context);
+
+/* Empty where the request lacks the header. */
+const char *http_get_header(const struct http_exchange *exchange, const char *name);
+void http_set_header(struct http_exchange *exchange, const char *name, const char *value);
+/* Makes one line of text the whole reply, and returns `status`. */
+int http_reply_line(struct http_exchange *exchange, int status, const char *line);
+
+struct http_tally {
+    const char *route; /* its path, or "other" */
+    int status;
+    uint64_t requests;
+};
+
+/* The answers so far, valid until the next one. Requests that libevent itself turns away
+ * (malformed, or past the limits on body and headers) are not among them. */
+const struct http_tally *http_server_tallies(const struct http_server *server, size_t *count);
