@@ -1,0 +1,61 @@
+#include "proto/block.h"
+
+#include "base/array.h"
+
+#include <snappy-c.h>
+#include <stdlib.h>
+
+bool buffer_append(struct buffer *buffer, struct text bytes)
+{
+    if (!array_reserve(&buffer->data, &buffer->capacity, buffer->len + bytes.len + 1, 1))
+        return false;
+    memcpy(buffer->data + buffer->len, bytes.data, bytes.len);
+    buffer->len += bytes.len;
+    return true;
+}
+
+static bool check_header(struct text block, size_t max_bytes, size_t *len, struct error *err)
+{
+    if (block.len == 0)
+        return error_set(err, "the body is empty; expected a snappy block");
+    if (text_starts_with(block, TEXT("\xff\x06\0\0sNaPpY")))
+        return error_set(err, "the body is a framed snappy stream; expected the block format");
+    if (snappy_uncompressed_length(block.data, block.len, len) != SNAPPY_OK)
+        return error_set(err, "corrupt snappy block: it does not start with a length");
+    if (*len > max_bytes)
+        return error_set(err, "too large: the snappy block claims %zu bytes; the limit is %zu",
+                         *len, max_bytes);
+    return true;
+}
+
+enum decode_status block_inflate(struct text block, size_t max_bytes, struct buffer *plain,
+                                 struct error *err)
+{
+    size_t len = 0;
+    if (!check_header(block, max_bytes, &len, err))
+        return DECODE_INVALID;
+    char *data = malloc(len + 1);
+    if (!data) {
+        error_set(err, "out of memory");
+        return DECODE_NO_MEMORY;
+    }
+    if (snappy_uncompress(block.data, block.len, data, &len) != SNAPPY_OK) {
+        free(data);
+        error_set(err, "corrupt or truncated snappy block");
+        return DECODE_INVALID;
+    }
+    *plain = (struct buffer){data, len, len};
+    return DECODE_OK;
+}
+
+bool block_deflate(struct text plain, struct buffer *block)
+{
+    size_t capacity = snappy_max_compressed_length(plain.len), len = capacity;
+    char *data = malloc(capacity);
+    if (!data || snappy_compress(plain.data, plain.len, data, &len) != SNAPPY_OK) {
+        free(data);
+        return false;
+    }
+    *block = (struct buffer){data, len, capacity};
+    return true;
+}

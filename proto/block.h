@@ -1,0 +1,23 @@
+/* Snappy's block format, in which every remote-write and remote-read body travels. */
+#pragma once
+#include "proto/arena.h"
+
+/* Bytes on the heap, whose owner frees `data`. All zeros is empty. */
+struct buffer {
+    char *data;
+    size_t len, capacity;
+};
+
+static inline struct text buffer_text(struct buffer buffer)
+{
+    return buffer.len ? (struct text){buffer.data, buffer.len} : TEXT("");
+}
+
+/* Out of memory: false. */
+bool buffer_append(struct buffer *buffer, struct text bytes);
+
+/* Checks the size that the block claims before allocating it. Failure leaves `plain` alone. */
+enum decode_status block_inflate(struct text block, size_t max_bytes, struct buffer *plain,
+                                 struct error *err);
+/* Out of memory: false. */
+bool block_deflate(struct text plain, struct buffer *block);
