@@ -1,0 +1,47 @@
+/* One workload in scale mode, and its rounds of calls to the API server:
+ *
+ *     discover the kind -> list the HPAs -> read the scale -> patch it
+ *
+ * A round skips what it knows already, but a patch always follows a listing and a read of its own
+ * round. A failure ends the round. A target has one call under way at most, and waits for no
+ * other target. Times are from the steady clock. */
+#pragma once
+#include "engine/fleet/fleet.h"
+#include "k8s/failure.h"
+
+/* What all targets work with. */
+struct target_context {
+    struct kube_client *client;
+    struct fleet *fleet;
+    int64_t read_interval_ms;
+};
+
+struct hpa_listing {
+    json_t *index; /* NULL before the first listing */
+    int64_t listed_ms;
+};
+
+/* All zeros but for the first four fields is a new target. */
+struct target {
+    const struct target_context *context;
+    const struct workload_config *config;
+    struct kube_resource *resource; /* shared by the targets of one kind */
+    struct hpa_listing *hpas;       /* shared by those of one namespace */
+
+    struct kube_call *call; /* NULL between rounds */
+    enum step step;
+    bool listed_this_round, hpa_this_round;
+    struct advice sent; /* the patch under way */
+
+    bool seen; /* `state` is what the engine was last told */
+    struct target_state state;
+    int64_t next_read_ms;
+
+    int failures; /* in a row */
+    bool patch_failing, rediscover;
+    int64_t retry_ms;
+};
+
+/* Starts a round if a read or a patch is due, and says whether it did. */
+bool target_poll(struct target *target, int64_t now_ms);
+void target_stop(struct target *target);
