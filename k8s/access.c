@@ -69,6 +69,9 @@ static bool read_one(enum credential which, struct credential_source source, cha
         return source.file ? false : error_set(err, "out of memory");
 
     const char *origin = source.file ? source.file : "the value";
+    if (which == CREDENTIAL_KEY &&
+        (strstr(*text, "BEGIN ENCRYPTED ") || strstr(*text, "Proc-Type: 4,ENCRYPTED")))
+        return error_set(err, "%s has a passphrase; remove it with `openssl pkey`", origin);
     if (which != CREDENTIAL_TOKEN)
         return strstr(*text, "-----BEGIN ") || error_set(err, "%s is not in PEM format", origin);
     trim_end(*text);

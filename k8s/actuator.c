@@ -19,7 +19,7 @@ enum {
 struct slot {
     struct target target;
     struct kube_resource resource;
-    struct hpa_listing hpas;
+    struct hpas hpas;
 };
 
 struct actuator {
@@ -122,7 +122,7 @@ void actuator_destroy(struct actuator *actuator)
         return;
     for (size_t i = 0; i < actuator->count; i++) {
         target_stop(&actuator->slots[i].target);
-        json_decref(actuator->slots[i].hpas.index);
+        hpas_stop(&actuator->slots[i].hpas);
     }
     if (actuator->timer)
         event_free(actuator->timer);

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_RESPONSE_BYTES = 32 << 20 };
+enum { MAX_RESPONSE_BYTES = 32 << 20, MAX_QUOTED_BYTES = 200 };
 
 static const char account_folder[] = "/var/run/secrets/kubernetes.io/serviceaccount";
 
@@ -67,6 +67,12 @@ void kube_client_destroy(struct kube_client *client)
     free(client);
 }
 
+static int first_line_len(const char *text)
+{
+    size_t len = strcspn(text, "\r\n");
+    return len < MAX_QUOTED_BYTES ? (int)len : MAX_QUOTED_BYTES;
+}
+
 static void explain(const struct http_response *answer, const json_t *body, struct error *failure)
 {
     const char *message = json_text(body, "message");
@@ -74,10 +80,11 @@ static void explain(const struct http_response *answer, const json_t *body, stru
         error_set(failure, "%s", answer->failure);
     else if (*message)
         error_set(failure, "HTTP %d: %s", answer->status, message);
-    else if (body)
-        error_set(failure, "HTTP %d", answer->status);
+    else if (answer->status / 100 == 2)
+        error_set(failure, "HTTP %d, but not a JSON object", answer->status);
     else
-        error_set(failure, "HTTP %d, not a JSON object: %.100s", answer->status, answer->body.data);
+        error_set(failure, "HTTP %d: %.*s", answer->status, first_line_len(answer->body.data),
+                  answer->body.data);
 }
 
 static void on_answer(void *context, const struct http_response *answer)

@@ -16,8 +16,9 @@ static const struct {
     enum log_level level;
     const char *remedy;
 } failures_by_result[ACTUATION_RESULT_COUNT] = {
-    [ACTUATION_UNAUTHORIZED] = {LOG_ERROR, "renew the token or client certificate; its file is "
-                                           "read again for every request"},
+    [ACTUATION_UNAUTHORIZED] = {LOG_ERROR,
+                                "renew the token or client certificate; one that is written into "
+                                "the kubeconfig itself also needs a restart"},
     [ACTUATION_FORBIDDEN] = {LOG_ERROR, "bind the ClusterRole system:discovery to this account"},
     [ACTUATION_NOT_FOUND] = {LOG_ERROR, "create the target, or correct its namespace, name and "
                                         "kind in the settings"},

@@ -5,7 +5,6 @@
 #include "k8s/autoscaling.h"
 
 #include <limits.h>
-#include <stdio.h>
 
 #define log_target(level, component, target, message, ...)                                         \
     log_event(level, component, message, LOG_STR("namespace", (target)->config->namespace),        \
@@ -17,6 +16,7 @@ static void list_hpas(struct target *target);
 static void back_off(struct target *target, enum actuation_result result, const char *cause,
                      int64_t retry_after_ms)
 {
+    target->in_round = false;
     target->failures += target->failures < INT_MAX;
     target->patch_failing |= target->step == STEP_PATCH;
     /* The version that discovery found may have been withdrawn since. */
@@ -44,7 +44,7 @@ static void end_round(struct target *target)
         log_target(LOG_INFO, "scaling", target, "calls succeed again",
                    LOG_NUM("failures", target->failures));
     target->failures = 0;
-    target->patch_failing = false;
+    target->in_round = target->patch_failing = false;
 }
 
 static void send_step(struct target *target, enum step step, struct kube_request request,
@@ -73,7 +73,7 @@ static struct advice advise(const struct target *target)
 
 static const char *hpa_name(const struct target *target)
 {
-    return hpa_of(target->hpas->index, target->config->kind, target->config->name);
+    return hpas_find(target->hpas, target->config->kind, target->config->name);
 }
 
 static bool is_news(const struct target *target, struct target_state state)
@@ -152,8 +152,7 @@ static void patch_scale(struct target *target, const json_t *scale, struct advic
 static void on_read(void *context, const struct kube_response *response)
 {
     struct target *target = context;
-    /* A neighbour's listing may have replaced this round's with an older one. */
-    struct target_state state = {.has_hpa = target->hpa_this_round || hpa_name(target)};
+    struct target_state state = {.has_hpa = hpa_name(target) != NULL};
     struct error err;
     if (!receive(target, response))
         return;
@@ -180,29 +179,20 @@ static void on_read(void *context, const struct kube_response *response)
 static void on_hpas_listed(void *context, const struct kube_response *response)
 {
     struct target *target = context;
-    struct error err;
     if (!receive(target, response))
         return;
-    json_t *index = hpa_index(response->body, &err);
-    if (!index) {
-        fail(target, &err);
-        return;
-    }
-    json_decref(target->hpas->index);
-    *target->hpas = (struct hpa_listing){index, clock_steady_ms()};
     target->listed_this_round = true;
-    target->hpa_this_round = hpa_name(target) != NULL;
     send_to_scale(target, NULL, on_read);
 }
 
 static void list_hpas(struct target *target)
 {
-    struct kube_path path;
-    snprintf(path.text, sizeof path.text,
-             "/apis/autoscaling/v2/namespaces/%s/horizontalpodautoscalers",
-             target->config->namespace);
-    send_step(target, STEP_LIST_HPAS, (struct kube_request){.method = "GET", .path = path.text},
-              on_hpas_listed);
+    struct error err;
+    target->step = STEP_LIST_HPAS;
+    target->waiter = (struct hpas_waiter){.done = on_hpas_listed, .context = target};
+    if (!hpas_list(target->hpas, target->context->client, target->config->namespace,
+                   &target->waiter, &err))
+        fail(target, &err);
 }
 
 static void on_discovered(void *context, const struct kube_response *response)
@@ -229,14 +219,14 @@ static bool needs_discovery(struct target *target)
 static void start_round(struct target *target, bool for_patch, int64_t now_ms)
 {
     int64_t interval_ms = target->context->read_interval_ms;
-    const struct hpa_listing *hpas = target->hpas;
     struct kube_path path;
     target->next_read_ms = now_ms + interval_ms;
-    target->listed_this_round = target->hpa_this_round = false;
+    target->in_round = true;
+    target->listed_this_round = false;
     if (needs_discovery(target))
         send_step(target, STEP_DISCOVER,
                   resource_discovery_request(target->config->api_version, &path), on_discovered);
-    else if (for_patch || !hpas->index || now_ms - hpas->listed_ms > interval_ms / 2)
+    else if (for_patch || !hpas_listed_since(target->hpas, now_ms - interval_ms / 2))
         list_hpas(target);
     else
         send_to_scale(target, NULL, on_read);
@@ -244,7 +234,7 @@ static void start_round(struct target *target, bool for_patch, int64_t now_ms)
 
 bool target_poll(struct target *target, int64_t now_ms)
 {
-    if (target->call || now_ms < target->retry_ms)
+    if (target->in_round || now_ms < target->retry_ms)
         return false;
     bool for_patch = target->seen && advise(target).patch;
     if (!for_patch && !target->failures && now_ms < target->next_read_ms)

@@ -8,6 +8,7 @@
 #pragma once
 #include "engine/fleet/fleet.h"
 #include "k8s/failure.h"
+#include "k8s/hpas.h"
 
 /* What all targets work with. */
 struct target_context {
@@ -16,21 +17,17 @@ struct target_context {
     int64_t read_interval_ms;
 };
 
-struct hpa_listing {
-    json_t *index; /* NULL before the first listing */
-    int64_t listed_ms;
-};
-
 /* All zeros but for the first four fields is a new target. */
 struct target {
     const struct target_context *context;
     const struct workload_config *config;
     struct kube_resource *resource; /* shared by the targets of one kind */
-    struct hpa_listing *hpas;       /* shared by those of one namespace */
+    struct hpas *hpas;              /* shared by those of one namespace */
 
-    struct kube_call *call; /* NULL between rounds */
+    bool in_round, listed_this_round;
     enum step step;
-    bool listed_this_round, hpa_this_round;
+    struct kube_call *call; /* NULL between rounds, and while the HPAs are listed */
+    struct hpas_waiter waiter;
     struct advice sent; /* the patch under way */
 
     bool seen; /* `state` is what the engine was last told */

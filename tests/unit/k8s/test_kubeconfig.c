@@ -12,7 +12,7 @@
 
 /* The tests run in a temporary folder, and touch only these files. */
 static char folder[] = "/tmp/tidemark-kubeconfig-XXXXXX";
-static const char *const files[] = {"config", "token", "ca.crt"};
+static const char *const files[] = {"config", "token", "ca.crt", "me.key"};
 
 static struct kube_access loaded;
 static struct error err;
@@ -191,6 +191,14 @@ static void a_pod_reads_its_account_anew_each_time(void **state)
     assert_unreadable("token: ./token is not one word of ASCII");
 }
 
+static void a_key_with_a_passphrase_is_refused(void **state)
+{
+    (void)state;
+    assert_true(load(SERVER, "client-certificate-data: " PEM_BASE64 ", client-key: me.key"));
+    write_file("me.key", "-----BEGIN ENCRYPTED PRIVATE KEY-----\n");
+    assert_unreadable("client key: ./me.key has a passphrase; remove it with `openssl pkey`");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +209,7 @@ int main(void)
         cmocka_unit_test(a_refusal_names_line_key_and_cause_but_no_secret),
         cmocka_unit_test(a_missing_part_is_named),
         cmocka_unit_test(a_pod_reads_its_account_anew_each_time),
+        cmocka_unit_test(a_key_with_a_passphrase_is_refused),
     };
     return cmocka_run_group_tests(tests, enter_folder, remove_folder);
 }

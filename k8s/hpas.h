@@ -1,0 +1,28 @@
+/* The HorizontalPodAutoscalers of one namespace. A list can be megabytes long, so targets that ask
+ * while one is under way share its answer. */
+#pragma once
+#include "k8s/client.h"
+
+/* The caller keeps it in place until `done` has run, or until hpas_stop. */
+struct hpas_waiter {
+    kube_done *done; /* with `ok`, hpas_find has the new answer */
+    void *context;
+    struct hpas_waiter *next;
+};
+
+/* All zeros is a namespace that was never listed. */
+struct hpas {
+    json_t *index;
+    int64_t listed_ms; /* steady clock */
+    struct kube_call *call;
+    struct hpas_waiter *waiters;
+};
+
+/* Failure: the waiter is not called. */
+bool hpas_list(struct hpas *hpas, struct kube_client *client, const char *namespace,
+               struct hpas_waiter *waiter, struct error *err);
+bool hpas_listed_since(const struct hpas *hpas, int64_t steady_ms);
+/* The name of an HPA that scales this target, or NULL. Valid until the next answer. */
+const char *hpas_find(const struct hpas *hpas, const char *kind, const char *name);
+/* Frees the answer, and ends a listing without calling its waiters. */
+void hpas_stop(struct hpas *hpas);
