@@ -34,14 +34,14 @@ static const struct refusal {
 
 /* Where both keys are set, the same one wins as in kubectl. */
 static const struct credential_keys {
-    enum section section;
     const char *file, *text;
+    enum section section;
     bool base64, file_wins;
 } credential_keys[CREDENTIALS] = {
-    [CREDENTIAL_CA] = {CLUSTER, "certificate-authority", "certificate-authority-data", true, false},
-    [CREDENTIAL_CERT] = {USER, "client-certificate", "client-certificate-data", true, false},
-    [CREDENTIAL_KEY] = {USER, "client-key", "client-key-data", true, false},
-    [CREDENTIAL_TOKEN] = {USER, "tokenFile", "token", false, true},
+    [CREDENTIAL_CA] = {"certificate-authority", "certificate-authority-data", CLUSTER, true, false},
+    [CREDENTIAL_CERT] = {"client-certificate", "client-certificate-data", USER, true, false},
+    [CREDENTIAL_KEY] = {"client-key", "client-key-data", USER, true, false},
+    [CREDENTIAL_TOKEN] = {"tokenFile", "token", USER, false, true},
 };
 
 static bool fail_at(const struct kubeconfig *config, const yaml_node_t *node, const char *key)

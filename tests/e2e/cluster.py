@@ -67,9 +67,9 @@ class Cluster:
         flags = ["--kubeconfig", self.folder / "kubeconfig", "--cache-dir", self.folder / "cache"]
         return succeed(require("kubectl"), *flags, *arguments)
 
-    def api(self, method, path, body=None):
+    def api(self, method, path, body=None, token=None):
         headers = {
-            "Authorization": f"Bearer {self.admin['token']}",
+            "Authorization": f"Bearer {token or self.admin['token']}",
             "Content-Type": f"application/{'merge-patch+json' if method == 'PATCH' else 'json'}",
         }
         tls = ssl.create_default_context(cafile=self.ca)
@@ -85,9 +85,10 @@ class Cluster:
         body = {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, **fields}
         return self.api("POST", path_of(api_version, kind, namespace), body)
 
-    def token(self, namespace, account):
+    def token(self, namespace, account, **spec):
         path = path_of("v1", "ServiceAccount", namespace, account) + "/token"
-        return self.api("POST", path, {"spec": {"expirationSeconds": 7200}})["status"]["token"]
+        request = {"spec": {"expirationSeconds": 7200, **spec}}
+        return self.api("POST", path, request)["status"]["token"]
 
     def grant(self, namespace, subject, group, resource, verbs):
         name = f"grant-{next(self.numbers)}"

@@ -17,8 +17,9 @@ def write_yaml(path, content):
 
 
 class Sidecar(Daemon):
-    def __init__(self, folder, settings=None, flags=(), env=None, listen="127.0.0.1:0"):
-        command = [TIDEMARK, "serve", "--listen", listen, *flags]
+    def __init__(self, folder, settings=None, flags=(), env=None, listen="127.0.0.1:0", wrapper=()):
+        """`wrapper` is a command that ends by executing its arguments."""
+        command = [*wrapper, TIDEMARK, "serve", "--listen", listen, *flags]
         if settings is not None:
             command += ["--config", write_yaml(folder / "tidemark.yaml", settings)]
         super().__init__(command, folder / "tidemark.log", env)
