@@ -1,0 +1,1 @@
+tidemark_library(exporter engine proto net)

@@ -1,0 +1,216 @@
+#include "exporter/catalog.h"
+
+#include "base/array.h"
+#include "base/units.h"
+#include "exporter/decimal.h"
+
+#include <assert.h>
+#include <math.h>
+
+static_assert((int)SERIES_COLUMNS <= TOPIC_MAX_COLUMNS, "a topic has room for its columns");
+static_assert((int)SELF_COLUMNS <= TOPIC_MAX_COLUMNS, "a topic has room for its columns");
+
+static void band_values(size_t variant, const char *values[VARIANT_MAX_LABELS])
+{
+    values[0] = horizons[variant / BOUND_COUNT].name;
+    values[1] = bound_names[variant % BOUND_COUNT];
+}
+
+static void decision_values(size_t variant, const char *values[VARIANT_MAX_LABELS])
+{
+    values[0] = policy_names[variant / REASON_COUNT];
+    values[1] = reason_name((enum reason)(variant % REASON_COUNT));
+}
+
+static void fate_values(size_t variant, const char *values[VARIANT_MAX_LABELS])
+{
+#define AS_PAIR(id, outcome, cause) {outcome, cause},
+    static const char *const fates[][2] = {SAMPLE_FATES(AS_PAIR)};
+    values[0] = fates[variant][0];
+    values[1] = fates[variant][1];
+}
+
+static void actuation_values(size_t variant, const char *values[VARIANT_MAX_LABELS])
+{
+#define AS_NAME(id, name) name,
+    static const char *const results[] = {ACTUATION_RESULTS(AS_NAME)};
+    values[0] = results[variant];
+}
+
+static void push_values(size_t variant, const char *values[VARIANT_MAX_LABELS])
+{
+    static const char *const results[PUSH_RESULT_COUNT] = {"sent", "rejected", "dropped"};
+    values[0] = results[variant];
+}
+
+static void build_values(size_t variant, const char *values[VARIANT_MAX_LABELS])
+{
+    (void)variant;
+    values[0] = TIDEMARK_VERSION;
+}
+
+static const struct variants one = {1, {NULL}, NULL},
+                             bands = {FORECAST_COLUMNS, {"horizon", "bound"}, band_values},
+                             decisions = {POLICY_COUNT * REASON_COUNT,
+                                          {"policy", "reason"},
+                                          decision_values},
+                             fates = {SAMPLE_FATE_COUNT, {"outcome", "cause"}, fate_values},
+                             actuations = {ACTUATION_RESULT_COUNT, {"result"}, actuation_values},
+                             pushes = {PUSH_RESULT_COUNT, {"result"}, push_values},
+                             builds = {1, {"version"}, build_values},
+                             answers = {0, {"route", "code"}, NULL};
+
+/* The help text comes first among the further arguments. A name that ends in _total is a counter.
+ */
+#define METRIC(metric_name, topic, first_column, labels, kept_digits, ...)                         \
+    {                                                                                              \
+        .name = (metric_name), .kind = TOPIC_##topic, .column = (first_column),                    \
+        .variants = &(labels), .digits = (kept_digits), .help = __VA_ARGS__                        \
+    }
+
+const struct metric catalog[] = {
+    METRIC("tidemark_requests_per_second", WORKLOAD, COLUMN_REQUESTS_PER_SECOND, one, 6,
+           "Observed requests a second, over all pods."),
+    METRIC("tidemark_cpu_usage_cores", WORKLOAD, COLUMN_CPU_CORES, one, 6,
+           "Observed CPU use, over all pods."),
+    METRIC("tidemark_forecast_requests_per_second", WORKLOAD, COLUMN_FORECAST_REQUESTS, bands, 4,
+           "Requests a second expected at the horizon."),
+    METRIC("tidemark_forecast_cpu_cores", WORKLOAD, COLUMN_FORECAST_CPU, bands, 4,
+           "CPU use expected at the horizon."),
+    METRIC("tidemark_current_replicas", WORKLOAD, COLUMN_CURRENT_REPLICAS, one, DIGITS_WHOLE,
+           "Replicas now: from the API, else kube-state-metrics, else the live pods.",
+           .is_event = true),
+    METRIC("tidemark_recommended_replicas", WORKLOAD, COLUMN_RECOMMENDED_REPLICAS, one,
+           DIGITS_WHOLE, "Replicas that the workload should have.", .is_event = true),
+    METRIC("tidemark_recommended_target_ratio", WORKLOAD, COLUMN_TARGET_RATIO, one, 4,
+           "The CPU target behind the recommendation, as a share of the request."),
+    METRIC("tidemark_recommended_cooldown_seconds", WORKLOAD, COLUMN_COOLDOWN_SECONDS, one, 4,
+           "The full hold before a scale-down."),
+    METRIC("tidemark_cooldown_remaining_seconds", WORKLOAD, COLUMN_COOLDOWN_REMAINING_SECONDS, one,
+           4, "What is left of the hold before a scale-down."),
+    METRIC("tidemark_decision_info", WORKLOAD, COLUMN_DECISION, decisions, DIGITS_WHOLE,
+           "1, for the policy and the rule that set the recommendation.", .source = FROM_CHOICE,
+           .is_event = true),
+    METRIC("tidemark_volatility_zscore", WORKLOAD, COLUMN_VOLATILITY_ZSCORE, one, 4,
+           "LARE's z-score of the coming volatility. The higher it is, the lower LARE's target."),
+    METRIC("tidemark_trend_slope", WORKLOAD, COLUMN_TREND_SLOPE, one, 4,
+           "The slope of a line through the last 60 periods. Above 0, demand is rising."),
+    METRIC("tidemark_trend_durbin_watson", WORKLOAD, COLUMN_TREND_DURBIN_WATSON, one, 4,
+           "The Durbin-Watson statistic of that line, from 0 to 4. Near 2, the line fits."),
+    METRIC("tidemark_forecast_error_ratio", WORKLOAD, COLUMN_FORECAST_ERROR_RATIO, one, 4,
+           "Recent forecast error over that of repeating the last value."),
+    METRIC("tidemark_forecast_drift", WORKLOAD, COLUMN_FORECAST_DRIFT, one, 4,
+           "Above 1 when demand has left what the model expects."),
+    METRIC("tidemark_data_age_seconds", WORKLOAD, 0, one, 0, "Age of the newest sample.",
+           .source = FROM_NEWEST),
+    METRIC("tidemark_data_coverage_ratio", WORKLOAD, COLUMN_DATA_COVERAGE_RATIO, one, 4,
+           "Share of pods with fresh data."),
+    METRIC("tidemark_data_stale", WORKLOAD, COLUMN_DATA_STALE, one, DIGITS_WHOLE,
+           "1 while the newest sample is older than stale_after, else 0.", .is_event = true),
+    METRIC("tidemark_actuation_failing", WORKLOAD, COLUMN_ACTUATION_FAILING, one, DIGITS_WHOLE,
+           "1 while reading or patching the replicas fails, else 0. Only in scale mode.",
+           .is_event = true),
+
+    METRIC("tidemark_series_forecast", SERIES, COLUMN_SERIES_FORECAST, bands, 6,
+           "The value expected at the horizon; for a counter, its rate a second."),
+    METRIC("tidemark_series_trend_slope", SERIES, COLUMN_SERIES_TREND_SLOPE, one, 6,
+           "The slope of a line through the last 60 periods. Above 0, the series is rising."),
+    METRIC("tidemark_series_drift", SERIES, COLUMN_SERIES_DRIFT, one, 6,
+           "Above 1 when the series has left what the model expects."),
+
+    METRIC("tidemark_samples_total", SELF, SELF_SAMPLES, fates, DIGITS_WHOLE,
+           "Samples and histograms received. Ignored ones are harmless; refused ones are lost."),
+    METRIC("tidemark_series_held", SELF, SELF_SERIES, one, DIGITS_WHOLE, "Incoming series in use."),
+    METRIC("tidemark_workloads", SELF, SELF_WORKLOADS, one, DIGITS_WHOLE,
+           "Workloads, configured or discovered."),
+    METRIC("tidemark_forecast_models", SELF, SELF_FORECAST_MODELS, one, DIGITS_WHOLE,
+           "Models of the entries under forecasts in the settings."),
+    METRIC("tidemark_history_bytes", SELF, SELF_HISTORY_BYTES, one, DIGITS_WHOLE,
+           "Memory that holds the published series and their history."),
+    METRIC("tidemark_loop_lag_seconds", SELF, SELF_LOOP_LAG_SECONDS, one, 4,
+           "The longest that the event loop kept a timer waiting, in the last one to two minutes."),
+    METRIC("tidemark_actuations_total", SELF, SELF_ACTUATIONS, actuations, DIGITS_WHOLE,
+           "Patches made, and calls to the Kubernetes API that failed."),
+    METRIC("tidemark_push_samples_total", SELF, SELF_PUSH_SAMPLES, pushes, DIGITS_WHOLE,
+           "Samples that a push target took or rejected, or that a full queue dropped."),
+    METRIC("tidemark_push_retries_total", SELF, SELF_PUSH_RETRIES, one, DIGITS_WHOLE,
+           "Push requests that failed and were kept for another try."),
+    METRIC("tidemark_push_queue_bytes", SELF, SELF_PUSH_QUEUE_BYTES, one, DIGITS_WHOLE,
+           "Compressed requests that wait to be pushed, over all targets."),
+    METRIC("tidemark_build_info", SELF, SELF_BUILD, builds, DIGITS_WHOLE,
+           "1, for the version that runs."),
+
+    METRIC("tidemark_http_requests_total", PROCESS, 0, answers, 0,
+           "HTTP requests answered, less those that were malformed or past the size limits.",
+           .source = FROM_TALLIES),
+    METRIC("process_cpu_seconds_total", PROCESS, PROCESS_CPU_SECONDS, one, 0,
+           "User and system CPU time."),
+    METRIC("process_resident_memory_bytes", PROCESS, PROCESS_RESIDENT_BYTES, one, 0,
+           "Resident memory."),
+    METRIC("process_virtual_memory_bytes", PROCESS, PROCESS_VIRTUAL_BYTES, one, 0,
+           "Virtual memory."),
+    METRIC("process_open_fds", PROCESS, PROCESS_OPEN_FDS, one, 0, "Open file descriptors."),
+    METRIC("process_max_fds", PROCESS, PROCESS_MAX_FDS, one, 0,
+           "The limit on open file descriptors."),
+    METRIC("process_start_time_seconds", PROCESS, PROCESS_START_SECONDS, one, 0,
+           "When the process started, in Unix time."),
+};
+const size_t catalog_size = COUNT_OF(catalog);
+
+const char *metric_type(const struct metric *metric)
+{
+    return text_ends_with(text_of(metric->name), TEXT("_total")) ? "counter" : "gauge";
+}
+
+size_t metric_width(const struct metric *metric)
+{
+    return metric->source == FROM_COLUMNS ? metric->variants->count : metric->source == FROM_CHOICE;
+}
+
+size_t catalog_list_series(enum topic_kind kind, struct series_id ids[TOPIC_MAX_SERIES])
+{
+    size_t count = 0;
+    for (const struct metric *metric = catalog; metric < catalog + catalog_size; metric++)
+        for (size_t i = 0; metric->kind == kind && i < metric->variants->count; i++) {
+            assert(count < TOPIC_MAX_SERIES);
+            ids[count++] = (struct series_id){metric, i};
+        }
+    return count;
+}
+
+bool catalog_has_label(enum topic_kind kind, struct text name)
+{
+    for (const struct metric *metric = catalog; metric < catalog + catalog_size; metric++)
+        for (size_t i = 0; metric->kind == kind && i < VARIANT_MAX_LABELS; i++)
+            if (metric->variants->names[i] && text_is(name, metric->variants->names[i]))
+                return true;
+    return false;
+}
+
+size_t series_variant_labels(struct series_id id, struct label labels[VARIANT_MAX_LABELS])
+{
+    const struct variants *variants = id.metric->variants;
+    const char *values[VARIANT_MAX_LABELS] = {NULL};
+    if (variants->values)
+        variants->values(id.variant, values);
+    size_t count = 0;
+    for (size_t i = 0; i < VARIANT_MAX_LABELS; i++)
+        if (values[i] && *values[i])
+            labels[count++] = (struct label){text_of(variants->names[i]), text_of(values[i])};
+    return count;
+}
+
+double series_value(struct series_id id, const double *columns, int64_t newest_ms, int64_t now_ms)
+{
+    switch (id.metric->source) {
+    case FROM_COLUMNS:
+        return columns[id.metric->column + id.variant];
+    case FROM_CHOICE:
+        return columns[id.metric->column] == (double)id.variant ? 1 : NAN;
+    case FROM_NEWEST:
+        return newest_ms ? fmax(0, seconds_of(now_ms - newest_ms)) : NAN;
+    case FROM_TALLIES:
+        break;
+    }
+    return NAN;
+}

@@ -1,0 +1,184 @@
+#include "exporter/exporter.h"
+
+#include "base/clock.h"
+#include "exporter/push.h"
+#include "exporter/state.h"
+#include "net/server.h"
+
+#include <event2/event.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { PULSE_MS = 100, SELF_INTERVAL_MS = 1000, MAX_PUSH_INTERVAL_MS = 15000 };
+
+/* Reports follow the samples by up to a tick, or are made as a query arrives, which is just after
+ * the time that it asks about. Dating them from the write lets that query see them. */
+static int64_t effective_ms(const struct exporter *exporter, const struct topic *topic,
+                            int64_t now_ms)
+{
+    int64_t written_ms = exporter->written_ms;
+    bool follows_write = written_ms > topic_updated_ms(topic) && written_ms <= now_ms &&
+                         now_ms - written_ms <= 2 * FLEET_TICK_MS;
+    return follows_write ? written_ms : now_ms;
+}
+
+static void on_publish(void *context, void **slot, const struct report *report, int64_t now_ms)
+{
+    struct exporter *exporter = context;
+    enum topic_kind kind = report->kind == REPORT_WORKLOAD ? TOPIC_WORKLOAD : TOPIC_SERIES;
+    if (!*slot)
+        *slot = registry_open(&exporter->registry, kind, report->labels);
+    if (*slot)
+        registry_update(&exporter->registry, *slot, report->values, report->newest_ms,
+                        effective_ms(exporter, *slot, now_ms));
+}
+
+static void on_retract(void *context, void *slot, int64_t now_ms)
+{
+    struct exporter *exporter = context;
+    if (slot)
+        registry_retire(&exporter->registry, slot, now_ms);
+}
+
+struct fleet_listener exporter_listener(struct exporter *exporter)
+{
+    return (struct fleet_listener){exporter, on_publish, on_retract, NULL};
+}
+
+static void describe_push(const struct push *push, double columns[SELF_COLUMNS])
+{
+    const struct push_stats *stats = push ? push_stats(push) : NULL;
+    for (size_t i = 0; i < PUSH_RESULT_COUNT; i++)
+        columns[SELF_PUSH_SAMPLES + i] = stats ? (double)stats->samples[i] : NAN;
+    columns[SELF_PUSH_RETRIES] = stats ? (double)stats->retries : NAN;
+    columns[SELF_PUSH_QUEUE_BYTES] = stats ? (double)stats->queued_bytes : NAN;
+}
+
+static void publish_self(struct exporter *exporter, int64_t now_ms)
+{
+    const struct fleet_stats *stats = fleet_stats(exporter->fleet);
+    double columns[SELF_COLUMNS] = {
+        [SELF_LOOP_LAG_SECONDS] =
+            fmax(seconds_of(exporter->lag.worst_ms), seconds_of(exporter->lag.worst_before_ms)),
+        [SELF_SERIES] = (double)stats->series,
+        [SELF_WORKLOADS] = (double)stats->workloads,
+        [SELF_FORECAST_MODELS] = (double)stats->forecast_models,
+        [SELF_HISTORY_BYTES] = (double)exporter->registry.bytes,
+        [SELF_BUILD] = 1,
+    };
+    for (size_t i = 0; i < SAMPLE_FATE_COUNT; i++)
+        columns[SELF_SAMPLES + i] = (double)(stats->samples[i] + exporter->undecoded[i]);
+    for (size_t i = 0; i < ACTUATION_RESULT_COUNT; i++)
+        columns[SELF_ACTUATIONS + i] = (double)stats->actuations[i];
+    describe_push(exporter->push, columns);
+    registry_update(&exporter->registry, exporter->self, columns, 0,
+                    effective_ms(exporter, exporter->self, now_ms));
+}
+
+void exporter_settle(struct exporter *exporter, int64_t now_ms)
+{
+    fleet_settle(exporter->fleet, now_ms);
+    publish_self(exporter, now_ms);
+}
+
+static void start_timer(struct event *timer, int64_t ms)
+{
+    evtimer_add(timer, (&(struct timeval){ms / 1000, ms % 1000 * 1000}));
+}
+
+static void note_lag(struct exporter *exporter, int64_t steady_ms)
+{
+    if (exporter->lag.minute != steady_ms / MINUTE_MS) {
+        exporter->lag.minute = steady_ms / MINUTE_MS;
+        exporter->lag.worst_before_ms = exporter->lag.worst_ms;
+        exporter->lag.worst_ms = 0;
+    }
+    int64_t lag_ms = steady_ms - exporter->pulse_due_ms;
+    if (lag_ms > exporter->lag.worst_ms)
+        exporter->lag.worst_ms = lag_ms;
+}
+
+static void schedule_pulse(struct exporter *exporter, int64_t steady_ms)
+{
+    exporter->pulse_due_ms = steady_ms + PULSE_MS;
+    start_timer(exporter->pulse, PULSE_MS);
+}
+
+static void on_pulse(evutil_socket_t socket, short events, void *context)
+{
+    (void)socket;
+    (void)events;
+    struct exporter *exporter = context;
+    int64_t steady_ms = clock_steady_ms();
+    note_lag(exporter, steady_ms);
+    schedule_pulse(exporter, steady_ms);
+    if (steady_ms < exporter->self_due_ms)
+        return;
+    exporter->self_due_ms = steady_ms + SELF_INTERVAL_MS;
+    int64_t now_ms = clock_wall_ms();
+    registry_expire(&exporter->registry, now_ms);
+    publish_self(exporter, now_ms);
+}
+
+static void on_push(evutil_socket_t socket, short events, void *context)
+{
+    (void)socket;
+    (void)events;
+    struct exporter *exporter = context;
+    int64_t now_ms = clock_wall_ms();
+    exporter_settle(exporter, now_ms);
+    push_round(exporter->push, &exporter->registry, now_ms);
+}
+
+static bool start_push(struct exporter *exporter, struct event_base *loop,
+                       struct http_client *client, const struct exporter_config *config)
+{
+    exporter->push = push_create(loop, client, config);
+    exporter->push_timer = event_new(loop, -1, EV_PERSIST, on_push, exporter);
+    if (!exporter->push || !exporter->push_timer)
+        return false;
+    start_timer(exporter->push_timer, config->period_ms < MAX_PUSH_INTERVAL_MS
+                                          ? config->period_ms
+                                          : MAX_PUSH_INTERVAL_MS);
+    return true;
+}
+
+struct exporter *exporter_create(struct event_base *loop, struct http_server *server,
+                                 struct http_client *client, const struct exporter_config *config,
+                                 struct key seed, struct error *err)
+{
+    struct exporter *exporter = malloc(sizeof *exporter);
+    if (exporter) {
+        *exporter = (struct exporter){.server = server, .started_ms = clock_wall_ms()};
+        registry_init(&exporter->registry, seed);
+        exporter->self = registry_open(&exporter->registry, TOPIC_SELF, (struct labels){0});
+        exporter->pulse = evtimer_new(loop, on_pulse, exporter);
+        if (exporter->self && exporter->pulse && exporter_add_routes(exporter) &&
+            (!config->push_count || start_push(exporter, loop, client, config)))
+            return exporter;
+    }
+    exporter_destroy(exporter);
+    error_set(err, "cannot start the exporter: out of memory");
+    return NULL;
+}
+
+void exporter_attach(struct exporter *exporter, struct fleet *fleet)
+{
+    exporter->fleet = fleet;
+    publish_self(exporter, clock_wall_ms());
+    schedule_pulse(exporter, clock_steady_ms());
+}
+
+void exporter_destroy(struct exporter *exporter)
+{
+    if (!exporter)
+        return;
+    http_server_remove_routes(exporter->server, exporter);
+    if (exporter->pulse)
+        event_free(exporter->pulse);
+    if (exporter->push_timer)
+        event_free(exporter->push_timer);
+    push_destroy(exporter->push);
+    registry_free(&exporter->registry);
+    free(exporter);
+}

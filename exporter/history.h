@@ -1,0 +1,55 @@
+/* The past of one topic: rows of integers, of which the first is a time. A row holds until the
+ * next one, and before the first, every cell is 0.
+ *
+ * Every row is kept while the budget lasts. From then on the oldest are thinned to the last row of
+ * each minute, and to the moments at which an event cell changed. */
+#pragma once
+#include "base/units.h"
+
+#include <stddef.h>
+
+#define HISTORY_KEEP_MS (6 * HOUR_MS + 15 * MINUTE_MS) /* six hours, and PromQL's look-back */
+#define HISTORY_STEP_MS MINUTE_MS
+
+enum { HISTORY_CELLS = 64, CELL_TIME = 0, HISTORY_BUDGET_BYTES = 26 << 10 };
+
+struct row {
+    int64_t cells[HISTORY_CELLS];
+};
+
+/* Start with all zeros but the masks, in which bit N is cell N. */
+struct history {
+    uint64_t event_cells; /* their changes survive thinning */
+    uint64_t clock_cells; /* kept true at those moments too */
+    struct row last;
+    int64_t complete_ms; /* from this time on, no row has been thinned away */
+    char *bytes;
+    size_t len, capacity;
+    size_t thinned_len; /* the rows that thinning has passed, */
+    int64_t thinned_ms; /* and the time of the last of them */
+};
+
+/* Rows that are later than this one, as after a step of the clock, are dropped.
+ * Out of memory: false, and the row is not added. */
+bool history_append(struct history *history, const struct row *row);
+void history_free(struct history *history);
+
+/* Valid until the history changes. */
+struct history_cursor {
+    const struct history *history;
+    size_t next;
+    struct row row;
+};
+
+/* Goes to the row that holds at a time. The work is that of the rows after it. */
+void history_seek(const struct history *history, int64_t time_ms, struct history_cursor *cursor);
+/* INT64_MAX at the last row. */
+int64_t history_next_ms(const struct history_cursor *cursor);
+/* Goes to the next row, and returns the mask of the cells that changed. */
+uint64_t history_advance(struct history_cursor *cursor);
+
+/* The first multiple of HISTORY_STEP_MS at or after a time. */
+static inline int64_t history_step_end(int64_t time_ms)
+{
+    return (time_ms + HISTORY_STEP_MS - 1) / HISTORY_STEP_MS * HISTORY_STEP_MS;
+}
