@@ -67,12 +67,11 @@ enum source {
 };
 
 struct metric {
-    const char *name;
-    enum topic_kind kind;
-    size_t column;
+    const char *name, *help;
     const struct variants *variants;
+    size_t column;
+    enum topic_kind kind;
     int digits; /* that the history keeps; see decimal.h */
-    const char *help;
     enum source source;
     bool is_event; /* the history keeps each change, however old */
 };

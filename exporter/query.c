@@ -4,8 +4,8 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "exporter/playback.h"
 #include "exporter/selection.h"
-#include "exporter/timeline.h"
 #include "proto/encode.h"
 
 #include <stdlib.h>
@@ -21,7 +21,7 @@ struct search {
     int64_t now_ms, deadline_ms;
     struct buffer *out;
     struct error *err;
-    struct timeline timeline;
+    struct playback playback;
 
     /* Of the query under way. */
     int64_t start_ms, end_ms;
@@ -78,10 +78,10 @@ static bool add_series(struct search *search, const struct topic *topic, struct 
 static bool add_topic(struct search *search, const struct topic *topic, const struct series_id *ids,
                       size_t count)
 {
-    if (!timeline_fill(&search->timeline, topic, ids, count, search->start_ms, search->end_ms))
+    if (!playback_fill(&search->playback, topic, ids, count, search->start_ms, search->end_ms))
         return false;
     for (size_t i = 0; i < count; i++) {
-        const struct track *track = &search->timeline.tracks[i];
+        const struct track *track = &search->playback.tracks[i];
         if (track->count && !add_series(search, topic, ids[i], track))
             return false;
     }
@@ -152,7 +152,7 @@ enum decode_status query_answer(const struct registry *registry, const struct re
     enum decode_status status = DECODE_OK;
     for (size_t i = 0; status == DECODE_OK && i < request->query_count; i++)
         status = answer_query(&search, &request->queries[i]);
-    timeline_free(&search.timeline);
+    playback_free(&search.playback);
     arena_free(&search.labels);
     free(search.encoded.data);
     free(search.found);

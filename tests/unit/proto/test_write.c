@@ -77,16 +77,16 @@ static void version_2_takes_symbols_before_or_after_the_series(void **state)
 static void an_invalid_series_costs_the_others_nothing(void **state)
 {
     (void)state;
-#define AFTER_A_GOOD_ONE(series) TEXT(SYMBOLS SERIES("\1\2\3\4") series)
+#define AFTER_A_GOOD_ONE(refs) TEXT(SYMBOLS SERIES("\1\2\3\4") SERIES(refs))
     const struct {
         struct text body;
         const char *cause;
     } cases[] = {
-        {AFTER_A_GOOD_ONE(SERIES("\1\2\3\5")), "series 2: label reference 5 is outside the 5"},
-        {AFTER_A_GOOD_ONE(SERIES("\1\2\1\4")), "duplicate label \"__name__\""},
-        {AFTER_A_GOOD_ONE(SERIES("\1\0\3\4")), "no __name__"},
-        {AFTER_A_GOOD_ONE(SERIES("\1\2\0\4")), "empty label name"},
-        {AFTER_A_GOOD_ONE(SERIES("\1\2\x83\0")), "odd number"},
+        {AFTER_A_GOOD_ONE("\1\2\3\5"), "series 2: label reference 5 is outside the 5"},
+        {AFTER_A_GOOD_ONE("\1\2\1\4"), "duplicate label \"__name__\""},
+        {AFTER_A_GOOD_ONE("\1\0\3\4"), "no __name__"},
+        {AFTER_A_GOOD_ONE("\1\2\0\4"), "empty label name"},
+        {AFTER_A_GOOD_ONE("\1\2\x83\0"), "odd number"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_int_equal(decode(cases[i].body, WRITE_V2), DECODE_OK);

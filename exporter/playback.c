@@ -1,4 +1,4 @@
-#include "exporter/timeline.h"
+#include "exporter/playback.h"
 
 #include "base/array.h"
 #include "exporter/decimal.h"
@@ -66,15 +66,15 @@ static bool sample_at(struct player *player, int64_t time_ms, bool changed_or_no
     return true;
 }
 
-bool timeline_fill(struct timeline *timeline, const struct topic *topic,
+bool playback_fill(struct playback *playback, const struct topic *topic,
                    const struct series_id *ids, size_t count, int64_t start_ms, int64_t end_ms)
 {
-    struct player player = {topic, ids, count, .tracks = timeline->tracks};
+    struct player player = {topic, ids, count, .tracks = playback->tracks};
     history_seek(&topic->history, start_ms - 1, &player.cursor);
     decode_columns(&player, UINT64_MAX);
     for (size_t i = 0; i < count; i++) {
-        timeline->tracks[i].count = 0;
-        timeline->tracks[i].value = value_at(&player, i, start_ms - 1);
+        playback->tracks[i].count = 0;
+        playback->tracks[i].value = value_at(&player, i, start_ms - 1);
     }
 
     /* Between thinned rows the values are not known, so there the end gets no sample. */
@@ -91,8 +91,8 @@ bool timeline_fill(struct timeline *timeline, const struct topic *topic,
     return true;
 }
 
-void timeline_free(struct timeline *timeline)
+void playback_free(struct playback *playback)
 {
     for (size_t i = 0; i < TOPIC_MAX_SERIES; i++)
-        free(timeline->tracks[i].samples);
+        free(playback->tracks[i].samples);
 }

@@ -4,7 +4,7 @@
 #include "exporter/topic.h"
 
 /* All zeros is empty. Reusing one for the next topic reuses its memory. */
-struct timeline {
+struct playback {
     struct track {
         struct sample *samples;
         size_t count, capacity;
@@ -14,6 +14,6 @@ struct timeline {
 
 /* Fills track N with the samples of ids[N]. The range is inclusive, and not in the future.
  * Out of memory: false. */
-bool timeline_fill(struct timeline *timeline, const struct topic *topic,
+bool playback_fill(struct playback *playback, const struct topic *topic,
                    const struct series_id *ids, size_t count, int64_t start_ms, int64_t end_ms);
-void timeline_free(struct timeline *timeline);
+void playback_free(struct playback *playback);
