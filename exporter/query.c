@@ -158,3 +158,18 @@ enum decode_status query_answer(const struct registry *registry, const struct re
     free(search.found);
     return status;
 }
+
+bool query_can_match(const struct read_request *request)
+{
+    bool can = false;
+    for (size_t i = 0; !can && i < request->query_count; i++) {
+        struct selection selection;
+        struct series_id ids[TOPIC_MAX_SERIES];
+        struct error left_to_the_answer;
+        bool valid = selection_init(&selection, &request->queries[i], &left_to_the_answer);
+        for (enum topic_kind kind = 0; valid && !can && kind < TOPIC_PROCESS; kind++)
+            can = selection_list_series(&selection, kind, ids) > 0;
+        selection_free(&selection);
+    }
+    return can;
+}

@@ -12,3 +12,6 @@ struct query_limits {
 enum decode_status query_answer(const struct registry *registry, const struct read_request *request,
                                 struct query_limits limits, int64_t now_ms, struct buffer *out,
                                 struct error *err);
+
+/* False where the matchers rule out every metric. Prometheus asks about all of its own series. */
+bool query_can_match(const struct read_request *request);

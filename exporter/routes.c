@@ -108,7 +108,8 @@ static int answer_read(struct exporter *exporter, struct http_exchange *exchange
                        const struct read_request *request)
 {
     int64_t now_ms = clock_wall_ms();
-    exporter_settle(exporter, now_ms);
+    if (query_can_match(request))
+        exporter_settle(exporter, now_ms);
     struct buffer plain = {0}, block = {0};
     struct error err;
     enum decode_status status =

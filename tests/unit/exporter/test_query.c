@@ -107,6 +107,20 @@ static void only_sorted_equalities_after_the_name_are_external(void **state)
     assert_int_equal(COUNT(REPLICAS, MATCH(EQUAL, "cluster", "eu")), 3);
 }
 
+static bool can_match(struct read_query query)
+{
+    return query_can_match(&(struct read_request){&query, .query_count = 1});
+}
+
+static void queries_for_other_series_are_known_by_their_name(void **state)
+{
+    (void)state;
+    assert_true(can_match(QUERY(0, 0, REPLICAS)));
+    assert_true(can_match(QUERY(0, 0, MATCH(EQUAL, "workload", "web"))));
+    assert_false(can_match(QUERY(0, 0, MATCH(EQUAL, "workload", "web"), NAMED("up"))));
+    assert_false(can_match(QUERY(0, 0, MATCH(REGEX, "__name__", "process_.*"))));
+}
+
 static void series_come_in_label_order(void **state)
 {
     add_three_workloads(*state);
@@ -201,6 +215,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         registry_test(all_four_matchers_work_and_a_missing_label_is_empty),
         registry_test(only_sorted_equalities_after_the_name_are_external),
+        registry_test(queries_for_other_series_are_known_by_their_name),
         registry_test(series_come_in_label_order),
         registry_test(samples_fall_on_minutes_changes_and_the_end_but_never_in_the_future),
         registry_test(a_series_that_ends_gets_a_stale_marker),
