@@ -1,0 +1,47 @@
+/* What goes into a policy and what comes out. */
+#pragma once
+#include "engine/policy/reason.h"
+#include "engine/policy/settings.h"
+
+#include <math.h>
+#include <stdbool.h>
+
+/* One period of one workload. NaN is unknown. */
+struct observation {
+    int64_t period;        /* its end is (period + 1) * period_ms after the Unix epoch */
+    double requests, late; /* in the period */
+    double cpu_cores;      /* used by all pods */
+    double ready;          /* pods that served */
+    double pod_cpu;        /* one pod's request in cores, as the cluster has it */
+    bool partial;          /* the totals lack some pods */
+};
+
+#define UNKNOWN_OBSERVATION                                                                        \
+    ((struct observation){                                                                         \
+        .requests = NAN, .late = NAN, .cpu_cores = NAN, .ready = NAN, .pod_cpu = NAN})
+
+struct decision {
+    int replicas; /* may be REPLICAS_UNKNOWN */
+    enum reason reason;
+};
+
+/* A policy's answer. It is a range, so that it still applies if someone changes the count before
+ * the next period: a count outside the range moves to its nearer end. */
+struct proposal {
+    struct decision least;
+    int most;
+    enum reason hold; /* why the count may stay above the least */
+};
+
+/* No opinion: the count stays as it is. */
+struct proposal proposal_none(enum reason reason);
+struct decision proposal_apply(struct proposal proposal, int current);
+
+/* Demand in pods that are 100% used; NaN without a signal and a pod size to go with it. */
+double demand_in_pods(const struct policy_settings *settings, const struct observation *seen,
+                      int64_t period_ms);
+/* The fewest pods, within the bounds, that keep `demand` at or below `target`. */
+struct decision size_for(const struct policy_settings *settings, double demand, double target,
+                         int current);
+struct decision within_bounds(const struct policy_settings *settings, struct decision decision,
+                              int current);

@@ -1,0 +1,53 @@
+/* The recent past of one series, as an amount for each period: a counter's increase, or a gauge's
+ * value times seconds. A stretch between two samples is shared among the periods that it crosses,
+ * so the amounts do not depend on when the scrapes happen.
+ *
+ * Period p covers the times (p * period_ms, (p + 1) * period_ms]. */
+#pragma once
+#include "base/labels.h"
+
+struct ring_shape {
+    int64_t period_ms;
+    int slots; /* periods kept; with 0, only the last sample is */
+    bool counter;
+    double max_rate; /* a counter cannot rise faster than this, each second */
+};
+
+enum { RING_STRETCHES = 3 };
+
+/* All zeros is empty. The owner keeps `slots` amounts beside it. */
+struct ring {
+    int64_t last_ms, first_ms; /* 0 before the first sample */
+    double last_value;
+    struct stretch {
+        int32_t ms;
+        float rate;
+    } recent[RING_STRETCHES];       /* newest first; the first one ends at last_ms */
+    int64_t gap_from_ms, gap_to_ms; /* the amounts here are only an average over a long silence */
+    bool ended;                     /* no more samples are expected */
+    bool doubted;                   /* the last sample offered was implausible */
+};
+
+enum ring_result { RING_ADDED, RING_REPEATED, RING_BAD_VALUE };
+
+static inline int64_t period_at(int64_t time_ms, int64_t period_ms)
+{
+    return (time_ms - 1) / period_ms;
+}
+
+/* `sample.time_ms` is positive. A stale marker ends the series, and a later sample revives it. */
+enum ring_result ring_add(struct ring *ring, double *amounts, const struct ring_shape *shape,
+                          struct sample sample);
+
+struct ring_period {
+    double amount;
+    double share;                  /* of the period that the amount is for */
+    bool has_start, has_end;       /* whether samples vouch for each edge */
+};
+
+struct ring_period ring_read(const struct ring *ring, const double *amounts,
+                             const struct ring_shape *shape, int64_t period);
+/* The rate, each second, of the recent stretch that holds `time_ms`; NaN if none does. */
+double ring_rate_at(const struct ring *ring, int64_t time_ms);
+/* The time between samples; 0 before the second. */
+int64_t ring_interval_ms(const struct ring *ring);
