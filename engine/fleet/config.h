@@ -43,4 +43,4 @@ struct fleet_config {
     int max_series, max_models;
 };
 
-extern const struct fleet_config default_fleet_config;
+struct fleet_config default_fleet_config(void);

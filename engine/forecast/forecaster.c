@@ -2,6 +2,8 @@
 
 #include "base/arithmetic.h"
 
+#include <assert.h>
+
 static const double ERROR_MEMORY = 120;
 
 void forecaster_init(struct forecaster *forecaster)
@@ -40,9 +42,13 @@ void forecaster_learn(struct forecaster *forecaster, int64_t period, double valu
     drift_learn(&forecaster->drift, value);
 }
 
-void forecaster_predict(const struct forecaster *forecaster, const int64_t *steps, size_t count,
+void forecaster_predict(const struct forecaster *forecaster, const int64_t *periods, size_t count,
                         struct band *bands)
 {
+    int64_t steps[FORECAST_MAX_BANDS];
+    assert(count <= FORECAST_MAX_BANDS);
+    for (size_t i = 0; i < count; i++)
+        steps[i] = max_i64(periods[i] - forecaster->last_period, 1);
     arima_forecast(&forecaster->arima, steps, count, bands);
     for (struct band *band = bands; band < bands + count; band++)
         *band = (struct band){within_range(forecaster, band->low),

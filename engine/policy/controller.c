@@ -65,6 +65,17 @@ static void learn(struct controller *controller, const struct observation *seen)
         lare_observe(&controller->lare, value, next < 0 ? 0 : next);
 }
 
+/* What went unmeasured may be demand. That holds pods, but adds none. */
+static void allow_for_unseen(struct controller *controller, const struct policy_settings *settings,
+                             double possible_demand, int current)
+{
+    int pods = size_for(settings, possible_demand, controller->target, current).replicas;
+    if (pods > controller->proposal.most) {
+        controller->proposal.most = pods;
+        controller->proposal.hold = REASON_INCOMPLETE_DATA;
+    }
+}
+
 void controller_step(struct controller *controller, const struct policy_settings *settings,
                      const struct observation *seen, int current)
 {
@@ -84,14 +95,20 @@ void controller_step(struct controller *controller, const struct policy_settings
     controller->proposal = settings->policy == POLICY_LARE
                                ? lare_decide(&controller->lare, wanted, current)
                                : fixed_decide(&controller->fixed, wanted, controller->period_ms);
+    allow_for_unseen(controller, settings, demand / seen->coverage, current);
     controller->demand = demand;
     controller->decided_periods++;
     describe(controller, settings);
 }
 
-int64_t controller_lead(const struct controller *controller, const struct policy_settings *settings)
+struct band controller_forecast(const struct controller *controller,
+                                const struct policy_settings *settings)
 {
-    return divide_up(settings->startup_ms, controller->period_ms) + 1;
+    int64_t period =
+        controller->seen.period + divide_up(settings->startup_ms, controller->period_ms) + 1;
+    struct band band;
+    forecaster_predict(controller_leading(controller), &period, 1, &band);
+    return band;
 }
 
 bool controller_has_history(const struct controller *controller)

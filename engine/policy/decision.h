@@ -13,12 +13,12 @@ struct observation {
     double cpu_cores;      /* used by all pods */
     double ready;          /* pods that served */
     double pod_cpu;        /* one pod's request in cores, as the cluster has it */
-    bool partial;          /* the totals lack some pods */
+    double coverage;       /* share of the real demand that the totals surely hold */
 };
 
 #define UNKNOWN_OBSERVATION                                                                        \
     ((struct observation){                                                                         \
-        .requests = NAN, .late = NAN, .cpu_cores = NAN, .ready = NAN, .pod_cpu = NAN})
+        .requests = NAN, .late = NAN, .cpu_cores = NAN, .ready = NAN, .pod_cpu = NAN, .coverage = 1})
 
 struct decision {
     int replicas; /* may be REPLICAS_UNKNOWN */

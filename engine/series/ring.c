@@ -72,12 +72,18 @@ static bool add_stretch(struct ring *ring, double *amounts, const struct ring_sh
     return true;
 }
 
+bool ring_would_take(const struct ring *ring, const struct ring_shape *shape, struct sample sample)
+{
+    return sample.time_ms > ring->last_ms && fabs(sample.value) <= MAX_VALUE &&
+           (!shape->counter || sample.value >= 0);
+}
+
 enum ring_result ring_add(struct ring *ring, double *amounts, const struct ring_shape *shape,
                           struct sample sample)
 {
     if (sample.time_ms <= ring->last_ms)
         return RING_REPEATED;
-    if (!(fabs(sample.value) <= MAX_VALUE) || (shape->counter && sample.value < 0)) {
+    if (!ring_would_take(ring, shape, sample)) {
         if (!is_stale_marker(sample.value))
             return RING_BAD_VALUE;
         ring->ended = true;

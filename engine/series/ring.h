@@ -39,6 +39,9 @@ static inline int64_t period_at(int64_t time_ms, int64_t period_ms)
 enum ring_result ring_add(struct ring *ring, double *amounts, const struct ring_shape *shape,
                           struct sample sample);
 
+/* False where ring_add is sure to refuse, or to add no value. */
+bool ring_would_take(const struct ring *ring, const struct ring_shape *shape, struct sample sample);
+
 struct ring_period {
     double amount;
     double share;                  /* of the period that the amount is for */

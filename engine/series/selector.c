@@ -165,3 +165,11 @@ struct text selector_metric(const struct selector *selector)
     }
     return TEXT("");
 }
+
+bool selector_mentions(const struct selector *selector, const char *label)
+{
+    for (size_t i = 0; i < selector->count; i++)
+        if (text_is(selector->matchers[i].name, label))
+            return true;
+    return false;
+}

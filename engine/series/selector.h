@@ -16,5 +16,6 @@ bool selector_parse(const char *source, struct selector *selector, struct error 
 void selector_free(struct selector *selector);
 
 enum match_result selector_test(const struct selector *selector, struct labels labels);
+bool selector_mentions(const struct selector *selector, const char *label);
 /* The one metric name that it can select; empty if there may be several. */
 struct text selector_metric(const struct selector *selector);

@@ -1,0 +1,28 @@
+/* Finds subjects, and makes and ends them. */
+#pragma once
+#include "engine/fleet/state.h"
+
+enum admission { ADMITTED, NOT_WANTED, PAST_LIMIT, BADLY_NAMED, NO_MEMORY };
+
+struct workload;
+
+/* Gives each workload of the settings a report before its first sample. Out of memory: false. */
+bool directory_init(struct fleet *fleet);
+void directory_free(struct fleet *fleet);
+
+/* Corrects a guess: the settings know a workload's kind, and a long name that a pod's has cut. */
+struct owner directory_settle(const struct fleet *fleet, struct place place, struct text pod,
+                              struct ownership ownership);
+struct key directory_key(const struct fleet *fleet, struct place place, struct owner owner);
+/* The settings for a workload, whether or not it exists yet. */
+const struct workload_config *directory_config(const struct fleet *fleet, struct text namespace,
+                                               struct owner owner);
+
+/* These two find or make. */
+enum admission directory_workload(struct fleet *fleet, struct place place, struct owner owner,
+                                  struct workload **workload);
+enum admission directory_series_model(struct fleet *fleet, const struct forecast_config *entry,
+                                      struct labels source, struct subject **model);
+
+/* Frees the subject at `link`, a pointer in the fleet's list. It is neither due nor published. */
+void directory_remove(struct fleet *fleet, struct subject **link);

@@ -1,0 +1,7 @@
+/* A forecaster's bands at the published horizons. */
+#pragma once
+#include "engine/forecast/forecaster.h"
+
+/* Fills FORECAST_COLUMNS values, each times `scale`. Horizons count from the end of `period`. */
+void outlook_write(const struct forecaster *forecaster, int64_t period, int64_t period_ms,
+                   double scale, double *columns);

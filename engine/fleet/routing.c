@@ -1,0 +1,275 @@
+#include "engine/fleet/routing.h"
+
+#include "engine/fleet/dialect.h"
+#include "engine/fleet/workload.h"
+
+#include <stdlib.h>
+
+enum { LONGEST_POD_NAME = 512, POD_NAME_PREFIX = 58 };
+
+/* One rule's claim on one label set. */
+struct claim {
+    struct fleet *fleet;
+    const struct rule *rule;
+    struct labels labels;
+    struct key key;
+    bool native;
+
+    struct place place;
+    struct owner owner;
+    struct text pod;
+    bool guessed, named_by_istio;
+};
+
+struct use {
+    enum role role;
+    enum shape shape;
+    uint32_t part;
+    float bound, threshold;
+};
+
+static uint32_t short_hash(const struct fleet *fleet, struct text first, struct text second)
+{
+    return (uint32_t)key_add(key_add(fleet->seed, first), second).low | 1;
+}
+
+static bool is_full(const struct fleet *fleet)
+{
+    return fleet->store.series_count + fleet->owners.records.count >=
+           (size_t)fleet->config->max_series;
+}
+
+static enum admission add_use(const struct claim *claim, struct subject *subject, struct use use)
+{
+    struct store *store = &claim->fleet->store;
+    for (struct series *old = table_get(&store->series, claim->key); old; old = old->next_use)
+        if (old->pod->subject == subject && old->role == use.role)
+            return ADMITTED;
+    if (claim->pod.len > LONGEST_POD_NAME)
+        return BADLY_NAMED;
+    if (is_full(claim->fleet))
+        return PAST_LIMIT;
+    struct pod *pod = store_pod(store, subject, claim->pod);
+    if (!pod)
+        return NO_MEMORY;
+    if (latency_is_outranked(pod, use.role, use.bound))
+        return NOT_WANTED;
+    struct series *series = store_add_series(store, claim->key, pod, use.role, use.shape, use.part);
+    if (!series)
+        return NO_MEMORY;
+    series->bound = use.bound;
+    series->threshold = use.threshold;
+    if (use.role == ROLE_ON_TIME)
+        pod->latency_bound = use.bound;
+    if (claim->owner.revision.len)
+        pod->revision = short_hash(claim->fleet, claim->owner.revision, TEXT(""));
+    pod->guessed |= claim->guessed;
+    pod->named_by_istio |= claim->named_by_istio;
+    return ADMITTED;
+}
+
+static enum admission add_to_workload(const struct claim *claim, struct use use)
+{
+    struct workload *workload;
+    enum admission admission =
+        directory_workload(claim->fleet, claim->place, claim->owner, &workload);
+    return admission == ADMITTED ? add_use(claim, &workload->subject, use) : admission;
+}
+
+static double bucket_bound(struct labels labels)
+{
+    struct text le = labels_get(labels, TEXT("le"));
+    char digits[32] = "", *end;
+    if (le.len < sizeof digits)
+        memcpy(digits, le.data, le.len);
+    double bound = strtod(digits, &end);
+    return end > digits && !*end ? bound : NAN;
+}
+
+static enum admission add_latency(const struct claim *claim, const struct workload_config *config)
+{
+    double threshold = threshold_in_unit(config, labels_get(claim->labels, TEXT("__name__")));
+    struct use all = {ROLE_TIMED, SHAPE_COUNTER, 0, 0, 0};
+    struct use fast = {ROLE_ON_TIME, SHAPE_COUNTER, 0, INFINITY, (float)threshold};
+    if (claim->native) {
+        all.bound = INFINITY;
+        enum admission admission = add_to_workload(claim, all);
+        return admission == ADMITTED ? add_to_workload(claim, fast) : admission;
+    }
+    double bound = bucket_bound(claim->labels);
+    if (bound == INFINITY)
+        return add_to_workload(claim, all);
+    if (!(bound >= 0 && bound <= threshold * (1 + 1e-9)))
+        return NOT_WANTED;
+    fast.bound = (float)bound;
+    return add_to_workload(claim, fast);
+}
+
+static bool is_chosen(const struct claim *claim, const char *label)
+{
+    return claim->rule->selector && selector_mentions(claim->rule->selector, label);
+}
+
+static enum admission add_container(const struct claim *claim, const struct workload_config *config,
+                                    enum shape shape)
+{
+    struct text container = OWN_LABEL(claim->labels, "container");
+    if (!is_chosen(claim, "container") && !is_counted_container(config, container))
+        return NOT_WANTED;
+    /* The kubelet has two endpoints for the same total, and one of them leaves this label out. */
+    struct text cpu = labels_get(claim->labels, TEXT("cpu"));
+    uint32_t part = short_hash(claim->fleet, container, cpu.len ? cpu : TEXT("total"));
+    return add_to_workload(claim, (struct use){claim->rule->role, shape, part, 0, 0});
+}
+
+static enum admission add_signal(const struct claim *claim)
+{
+    const struct fleet *fleet = claim->fleet;
+    enum role role = claim->rule->role;
+    const struct workload_config *config =
+        directory_config(fleet, claim->place.namespace, claim->owner);
+    if (claim->rule->route != ROUTE_TO_WORKLOAD && own_selector(fleet->config, config, role))
+        return NOT_WANTED;
+    if (role == ROLE_TIMED)
+        return add_latency(claim, config);
+    if (role == ROLE_POD_CPU)
+        return add_container(claim, config, SHAPE_LAST);
+    if (role == ROLE_CPU && is_cadvisor_cpu(claim->labels))
+        return add_container(claim, config, SHAPE_CPU);
+    enum shape shape = role == ROLE_CPU        ? SHAPE_CPU
+                       : role == ROLE_REQUESTS ? SHAPE_COUNTER
+                                               : SHAPE_GAUGE;
+    return add_to_workload(claim, (struct use){role, shape, 0, 0, 0});
+}
+
+/* False: the pod is nobody's, as far as is known now. */
+static bool find_by_pod(struct claim *claim)
+{
+    struct ownership ownership = owners_resolve(&claim->fleet->owners, claim->place, claim->pod);
+    claim->owner = directory_settle(claim->fleet, claim->place, claim->pod, ownership);
+    claim->guessed = !ownership.certain;
+    return claim->owner.name.len && claim->place.namespace.len;
+}
+
+static bool find_by_istio(struct claim *claim, int64_t time_ms)
+{
+    struct fleet *fleet = claim->fleet;
+    struct text name = labels_get(claim->labels, TEXT("destination_workload"));
+    claim->place.namespace = labels_get(claim->labels, TEXT("destination_workload_namespace"));
+    if (!name.len || text_is(name, "unknown") || !claim->place.namespace.len)
+        return false;
+    struct text prefix = {name.data, name.len < POD_NAME_PREFIX ? name.len : POD_NAME_PREFIX};
+    if (text_starts_with(claim->pod, prefix)) {
+        claim->named_by_istio =
+            !text_equal(owner_by_pod_name(claim->pod).name, name) &&
+            owner_by_istio(claim->pod, name).name.len && !is_full(fleet) &&
+            owners_note(&fleet->owners, WITNESS_ISTIO, claim->place, claim->pod,
+                        (struct owner){TEXT(""), name, TEXT("")}, time_ms);
+        return find_by_pod(claim);
+    }
+    /* The series was aggregated or relayed, so its pod says nothing about the kind. */
+    struct ownership guess = {{TEXT("StatefulSet"), name, TEXT("")}, false};
+    if (!table_get(&fleet->subjects_by_key, directory_key(fleet, claim->place, guess.owner)))
+        guess.owner.kind = TEXT("Deployment");
+    claim->owner = directory_settle(fleet, claim->place, TEXT(""), guess);
+    return true;
+}
+
+static bool find_by_name(struct claim *claim, struct text kind, struct text name)
+{
+    claim->owner = (struct owner){kind, name, TEXT("")};
+    claim->pod = TEXT("");
+    return name.len && claim->place.namespace.len;
+}
+
+static bool find_workload(struct claim *claim, int64_t time_ms)
+{
+    const struct rule *rule = claim->rule;
+    if (is_istio_echo(claim->labels) && !is_chosen(claim, "reporter"))
+        return false;
+    switch (rule->route) {
+    case ROUTE_BY_POD:
+        return (rule->role != ROLE_POD_CPU ||
+                text_is(labels_get(claim->labels, TEXT("resource")), "cpu")) &&
+               find_by_pod(claim);
+    case ROUTE_BY_ISTIO:
+        return find_by_istio(claim, time_ms);
+    case ROUTE_BY_DEPLOYMENT:
+        return find_by_name(claim, TEXT("Deployment"), OWN_LABEL(claim->labels, "deployment"));
+    case ROUTE_BY_STATEFUL_SET:
+        return find_by_name(claim, TEXT("StatefulSet"), OWN_LABEL(claim->labels, "statefulset"));
+    case ROUTE_TO_WORKLOAD: {
+        const struct workload_config *config = &claim->fleet->config->workloads[rule->index];
+        claim->place.namespace = text_of(config->namespace);
+        claim->owner = (struct owner){text_of(config->kind), text_of(config->name),
+                                      owner_by_pod_name(claim->pod).revision};
+        return true;
+    }
+    default:
+        return false;
+    }
+}
+
+static enum admission add_to_forecast(const struct claim *claim)
+{
+    const struct forecast_config *entry = &claim->fleet->config->forecasts[claim->rule->index];
+    bool counter = entry->type == VALUE_BY_NAME
+                       ? claim->native || is_counter_name(labels_get(claim->labels, TEXT("__name__")))
+                       : entry->type == VALUE_COUNTER;
+    struct subject *model;
+    enum admission admission = directory_series_model(claim->fleet, entry, claim->labels, &model);
+    struct use use = {ROLE_VALUE, counter ? SHAPE_ANY_COUNTER : SHAPE_GAUGE, 0, 0, 0};
+    return admission == ADMITTED ? add_use(claim, model, use) : admission;
+}
+
+static struct place place_of(struct labels labels)
+{
+    return (struct place){labels_get(labels, TEXT("cluster")), OWN_LABEL(labels, "namespace")};
+}
+
+enum admission routing_admit(struct fleet *fleet, const struct rule *rules,
+                             const struct time_series *series, struct key key)
+{
+    enum admission gravest = ADMITTED;
+    bool settled = true;
+    const struct rule *lists[] = {rules, fleet->rules.for_any_metric};
+    for (size_t i = 0; i < 2; i++) {
+        for (const struct rule *rule = lists[i]; rule; rule = rule->next) {
+            if (!rule_selects(rule, series->labels))
+                continue;
+            struct claim claim = {fleet, rule, series->labels, key, series->histogram_count > 0,
+                                  place_of(series->labels), NO_OWNER, pod_described(series->labels),
+                                  false, false};
+            enum admission admission = NOT_WANTED;
+            if (rule->route == ROUTE_TO_FORECAST)
+                admission = add_to_forecast(&claim);
+            else if (find_workload(&claim, fleet->latest_ms))
+                admission = add_signal(&claim);
+            else
+                settled &= !claim.guessed; /* an owner series may yet claim the pod */
+            gravest = admission > gravest ? admission : gravest;
+        }
+    }
+    struct series *first = table_get(&fleet->store.series, key);
+    if (first)
+        first->unsettled = !settled || gravest == PAST_LIMIT || gravest == NO_MEMORY;
+    return gravest;
+}
+
+enum admission routing_note_owner(struct fleet *fleet, enum route route, struct labels labels,
+                                  int64_t time_ms)
+{
+    bool of_pod = route == ROUTE_POD_OWNER;
+    enum witness witness = of_pod ? WITNESS_POD_OWNER : WITNESS_REPLICA_SET_OWNER;
+    struct text object = of_pod ? OWN_LABEL(labels, "pod") : OWN_LABEL(labels, "replicaset");
+    struct owner owner = {labels_get(labels, TEXT("owner_kind")),
+                          labels_get(labels, TEXT("owner_name")), TEXT("")};
+    if (!object.len || text_is(labels_get(labels, TEXT("owner_is_controller")), "false"))
+        return NOT_WANTED;
+    if (owner.kind.len + owner.name.len > LONGEST_POD_NAME)
+        return BADLY_NAMED;
+    if (is_full(fleet) && !owners_has(&fleet->owners, witness, place_of(labels), object))
+        return PAST_LIMIT;
+    return owners_note(&fleet->owners, witness, place_of(labels), object, owner, time_ms) ? ADMITTED
+                                                                                          : NO_MEMORY;
+}

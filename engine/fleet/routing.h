@@ -1,0 +1,12 @@
+/* Gives a new label set its uses: the subjects that it feeds, and in which roles. */
+#pragma once
+#include "engine/fleet/directory.h"
+
+/* `rules` are those for its metric. Adds the uses that it lacks. Anything but ADMITTED is the
+ * gravest reason why one of them was not added. */
+enum admission routing_admit(struct fleet *fleet, const struct rule *rules,
+                             const struct time_series *series, struct key key);
+
+/* Takes a series of kube_pod_owner or kube_replicaset_owner. */
+enum admission routing_note_owner(struct fleet *fleet, enum route route, struct labels labels,
+                                  int64_t time_ms);

@@ -1,0 +1,136 @@
+#include "engine/fleet/store.h"
+
+#include "base/arithmetic.h"
+
+#include <stdlib.h>
+
+/* No one series can rise faster than these, each second. */
+static const double MOST_CORES = 4096, MOST_REQUESTS = 1e8;
+
+void store_init(struct store *store, const struct fleet_config *config)
+{
+    int64_t period_ms = config->period_ms;
+    /* The periods that may still be waiting, and those on either side. */
+    int slots = (int)divide_up(config->max_lateness_ms, period_ms) + 3;
+    *store = (struct store){.shapes = {
+                                [SHAPE_CPU] = {period_ms, slots, true, MOST_CORES},
+                                [SHAPE_COUNTER] = {period_ms, slots, true, MOST_REQUESTS},
+                                [SHAPE_ANY_COUNTER] = {period_ms, slots, true, INFINITY},
+                                [SHAPE_GAUGE] = {period_ms, slots, false, 0},
+                                [SHAPE_LAST] = {period_ms, 0, false, 0},
+                            }};
+}
+
+void store_free(struct store *store)
+{
+    table_free(&store->series);
+    table_free(&store->pods);
+}
+
+struct pod *store_pod(struct store *store, struct subject *subject, struct text name)
+{
+    struct key key = key_add(subject->key, name);
+    struct pod *pod = table_get(&store->pods, key);
+    if (pod)
+        return pod;
+    pod = malloc(sizeof *pod + name.len);
+    if (!pod || !table_put(&store->pods, key, pod)) {
+        free(pod);
+        return NULL;
+    }
+    *pod = (struct pod){.subject = subject,
+                        .next = subject->pods,
+                        .key = key,
+                        .name = {memcpy(pod + 1, name.data, name.len), name.len}};
+    subject->pods = pod;
+    return pod;
+}
+
+struct series *store_add_series(struct store *store, struct key key, struct pod *pod,
+                                enum role role, enum shape shape, uint32_t part)
+{
+    size_t slots = (size_t)store->shapes[shape].slots;
+    struct series *series = calloc(1, sizeof *series + slots * sizeof *series->amounts);
+    struct series *other_uses = table_get(&store->series, key);
+    if (!series || !table_put(&store->series, key, series)) {
+        free(series);
+        return NULL;
+    }
+    struct series **link = &pod->series[role];
+    while (*link && (*link)->part < part)
+        link = &(*link)->next;
+    *series = (struct series){.shape = &store->shapes[shape],
+                              .pod = pod,
+                              .next = *link,
+                              .next_use = other_uses,
+                              .key = key,
+                              .part = part,
+                              .role = role};
+    *link = series;
+    store->series_count++;
+    return series;
+}
+
+static void drop_series(struct store *store, struct series *series)
+{
+    struct series *use = table_get(&store->series, series->key);
+    if (use != series) {
+        use->unsettled = true;
+        while (use->next_use != series)
+            use = use->next_use;
+        use->next_use = series->next_use;
+    } else if (series->next_use) {
+        series->next_use->unsettled = true;
+        table_put(&store->series, series->key, series->next_use); /* replacing cannot fail */
+    } else {
+        table_remove(&store->series, series->key);
+    }
+    store->series_count--;
+    free(series);
+}
+
+/* True if the pod has series left. */
+static bool drop_from_pod(struct store *store, struct pod *pod, series_test *test,
+                          const void *context)
+{
+    bool kept = false;
+    for (size_t role = 0; role < ROLE_COUNT; role++) {
+        for (struct series **link = &pod->series[role]; *link;) {
+            struct series *series = *link;
+            if (test(series, context)) {
+                *link = series->next;
+                drop_series(store, series);
+            } else {
+                link = &series->next;
+                kept = true;
+            }
+        }
+    }
+    return kept;
+}
+
+void store_drop_where(struct store *store, struct subject *subject, series_test *test,
+                      const void *context)
+{
+    for (struct pod **link = &subject->pods; *link;) {
+        struct pod *pod = *link;
+        if (drop_from_pod(store, pod, test, context)) {
+            link = &pod->next;
+        } else {
+            *link = pod->next;
+            table_remove(&store->pods, pod->key);
+            free(pod);
+        }
+    }
+}
+
+static bool always(const struct series *series, const void *context)
+{
+    (void)series, (void)context;
+    return true;
+}
+
+void store_drop_all(struct store *store, struct subject *subject)
+{
+    store_drop_where(store, subject, always, NULL);
+}

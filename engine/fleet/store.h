@@ -1,0 +1,28 @@
+/* Owns the pods and the series, and finds them by key. */
+#pragma once
+#include "engine/fleet/config.h"
+#include "engine/fleet/subject.h"
+
+enum shape { SHAPE_CPU, SHAPE_COUNTER, SHAPE_ANY_COUNTER, SHAPE_GAUGE, SHAPE_LAST, SHAPE_COUNT };
+
+struct store {
+    struct table series; /* the first use of each label set */
+    struct table pods;
+    struct ring_shape shapes[SHAPE_COUNT];
+    size_t series_count;
+};
+
+void store_init(struct store *store, const struct fleet_config *config);
+/* After every subject's pods have been dropped. */
+void store_free(struct store *store);
+
+/* Finds or adds. These two give NULL when out of memory. */
+struct pod *store_pod(struct store *store, struct subject *subject, struct text name);
+struct series *store_add_series(struct store *store, struct key key, struct pod *pod,
+                                enum role role, enum shape shape, uint32_t part);
+
+typedef bool series_test(const struct series *series, const void *context);
+/* Frees the series that pass the test, and the pods that this leaves empty. */
+void store_drop_where(struct store *store, struct subject *subject, series_test *test,
+                      const void *context);
+void store_drop_all(struct store *store, struct subject *subject);

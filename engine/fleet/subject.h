@@ -1,0 +1,112 @@
+/* A subject is what gets one report: a workload, or one model of a `forecasts:` entry. It has pods,
+ * and a pod has series, each of which plays one role. */
+#pragma once
+#include "base/table.h"
+#include "engine/fleet/report.h"
+#include "engine/series/ring.h"
+
+#include <math.h>
+
+enum role {
+    /* Demand. These move the subject's clock, and periods wait for them. */
+    ROLE_CPU,
+    ROLE_REQUESTS,
+    ROLE_VALUE, /* of a `forecasts:` entry */
+    /* Two counters of a latency histogram. */
+    ROLE_TIMED,
+    ROLE_ON_TIME,
+    /* What the cluster says. */
+    ROLE_POD_CPU,
+    ROLE_REPLICAS,
+    ROLE_READY,
+    ROLE_COUNT,
+};
+
+enum { DEMAND_ROLES = ROLE_VALUE + 1 };
+
+struct series {
+    struct ring ring;
+    const struct ring_shape *shape;
+    struct pod *pod;
+    struct series *next;     /* of its pod and role; those of one `part` are neighbours */
+    struct series *next_use; /* with the same labels, in another role or subject */
+    struct key key;
+    uint32_t part; /* series that share one measure the same container; 0 for none */
+    float bound;   /* of a latency bucket, as in `pod->latency_bound` */
+    float threshold; /* for a native histogram, in its unit */
+    enum role role;
+    bool unsettled; /* of the first use: the labels may have more uses than they have been given */
+    double amounts[];
+};
+
+struct pod {
+    struct subject *subject;
+    struct pod *next;
+    struct series *series[ROLE_COUNT];
+    struct key key;
+    int64_t born_ms;   /* its first sample of demand; 0 before */
+    int64_t marked_ms; /* its last stale marker */
+    uint32_t revision; /* a hash of its ReplicaSet's name; 0 if unknown */
+    /* The largest bucket within the threshold. Infinite for a native histogram, which wins. */
+    float latency_bound;
+    bool guessed;      /* no owner series has confirmed that it belongs here */
+    bool named_by_istio; /* its own name would have put it elsewhere */
+    bool disowned;
+    bool has_replaced; /* it has been taken for the successor of a silent pod */
+    struct text name;  /* empty for series about the whole subject */
+};
+
+struct subject {
+    struct report report; /* owns its labels; `newest_ms` is as of the last evaluation */
+    struct key key;
+    struct pod *pods;
+
+    /* Sample time. */
+    struct signal_span {
+        int64_t first_ms, newest_ms; /* of the present run of samples; a long gap starts another */
+    } signals[DEMAND_ROLES];
+    int64_t newest_ms, latest_ms; /* of demand; of anything */
+    int64_t open_period;          /* the first that has not been learned */
+    bool has_learned;
+    bool overtaken; /* periods have been learned since the last evaluation */
+
+    /* Wall time. */
+    int64_t heard_ms; /* when a sample of demand last came */
+    int64_t touched_ms, due_ms;
+
+    bool queued, published, dormant;
+    void *slot; /* the listener's */
+    struct subject *next, *next_due;
+};
+
+#define EACH_POD(pod, subject) for (struct pod *pod = (subject)->pods; (pod); (pod) = (pod)->next)
+#define EACH_SERIES(one, pod, role)                                                                \
+    for (struct series *one = (pod)->series[role]; (one); (one) = (one)->next)
+
+static inline bool is_demand(enum role role)
+{
+    return (int)role < DEMAND_ROLES;
+}
+
+static inline struct ring_period series_read(const struct series *series, int64_t period)
+{
+    return ring_read(&series->ring, series->amounts, series->shape, period);
+}
+
+/* More samples are expected of it. */
+static inline bool series_is_live(const struct series *series)
+{
+    return series->ring.first_ms && !series->ring.ended;
+}
+
+/* A latency series that a better one of its pod has made useless. */
+static inline bool latency_is_outranked(const struct pod *pod, enum role role, float bound)
+{
+    return bound < pod->latency_bound &&
+           (role == ROLE_ON_TIME || (role == ROLE_TIMED && isinf(pod->latency_bound)));
+}
+
+static inline bool series_is_outranked(const struct series *series)
+{
+    return latency_is_outranked(series->pod, series->role, series->bound);
+}

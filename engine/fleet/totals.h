@@ -1,0 +1,30 @@
+/* Sums over a subject's series. NaN is unknown. */
+#pragma once
+#include "engine/fleet/census.h"
+
+struct total {
+    double all;  /* a rate each second, or a gauge's mean */
+    double warm; /* without the series that are still warming up */
+    double pods; /* that it covers; one that reported for half the period is a half */
+};
+
+struct total total_of_period(const struct subject *subject, enum role role, int64_t period,
+                             int64_t warmup_ms);
+/* The highest rate that the last few samples prove. Pods without samples add nothing. */
+struct total recent_total(const struct subject *subject, enum role role,
+                           const struct census *census, int64_t warmup_ms);
+
+struct latency {
+    double requests; /* each second */
+    double late_share;
+};
+
+struct latency latency_of_period(const struct subject *subject, int64_t period);
+
+/* The mean of a count that the cluster reports. */
+double count_of_period(const struct subject *subject, enum role role, int64_t period);
+struct headcount latest_count(const struct subject *subject, enum role role);
+/* One pod's CPU request in cores: that of the newest pod at the time. */
+double pod_cpu_at(const struct subject *subject, int64_t time_ms);
+/* Whether the role's series say which pod they are from, so that pods can be counted. */
+bool has_named_pods(const struct subject *subject, enum role role);

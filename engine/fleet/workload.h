@@ -1,0 +1,57 @@
+/* One workload: its periods go to the controller, and its report says what to do now. */
+#pragma once
+#include "engine/fleet/census.h"
+#include "engine/fleet/state.h"
+#include "engine/policy/surge.h"
+
+struct workload {
+    struct subject subject;
+    const struct workload_config *config;
+    struct target *target; /* NULL for one that was discovered */
+    struct workload *next_of_target;
+    struct place place;
+    bool permanent; /* it is the settings' own, with or without samples */
+    uint64_t owner_changes;
+
+    /* As of the last period learned. */
+    struct controller controller;
+    struct decision course; /* where the periods' decisions, each from the one before, have led */
+    double cpu_cores, pod_cpu; /* the last that were known */
+    bool outdated;             /* the forecasts in `values` lag behind the controller */
+
+    /* As of the last evaluation. */
+    struct census census;
+    struct observation recent; /* the last few samples, at the least */
+    double recent_cpu_cores;   /* with the pods that are warming up */
+    int64_t heard_ms;
+
+    struct surge surge;
+    struct decision decision;
+    bool fresh;
+    double values[WORKLOAD_COLUMNS];
+};
+
+static inline struct workload *as_workload(struct subject *subject)
+{
+    return subject->report.kind == REPORT_WORKLOAD ? (struct workload *)subject : NULL;
+}
+
+/* To be freed with free(). Out of memory: NULL. */
+struct workload *workload_create(const struct fleet_config *config, struct target *target);
+
+/* Whether it is the one, among the clusters, that its target's API server belongs to. */
+bool workload_acts(const struct fleet *fleet, const struct workload *workload);
+/* Whether its decisions start from the API's count, and may be patched. */
+bool workload_is_steered(const struct fleet *fleet, const struct workload *workload);
+bool workload_is_fresh(const struct fleet *fleet, const struct workload *workload, int64_t now_ms);
+/* How many pods should be reporting. */
+struct headcount workload_headcount(const struct fleet *fleet, const struct workload *workload);
+/* From the API, else kube-state-metrics, else the live pods. May be REPLICAS_UNKNOWN. */
+int workload_replicas(const struct fleet *fleet, const struct workload *workload);
+
+void workload_learn(const struct fleet *fleet, struct workload *workload, int64_t period);
+/* Takes in the samples after the last period learned. */
+void workload_survey(struct workload *workload, const struct census *census);
+void workload_decide(const struct fleet *fleet, struct workload *workload, int64_t now_ms);
+/* Brings `values` up to date with the decision. */
+void workload_report(const struct fleet *fleet, struct workload *workload);
