@@ -65,7 +65,7 @@ bool subject_is_forgotten(const struct fleet *fleet, struct subject *subject, in
     if (is_permanent(subject) || subject->pods || subject->queued)
         return false;
     bool mistaken = !subject->dormant; /* it lost its pods to another workload, or never had any */
-    return mistaken || is_silent_for(fleet, subject,
-                                     as_workload(subject) ? WORKLOAD_MEMORY_MS : SERIES_MEMORY_MS,
-                                     now_ms);
+    return mistaken ||
+           is_silent_for(fleet, subject,
+                         as_workload(subject) ? WORKLOAD_MEMORY_MS : SERIES_MEMORY_MS, now_ms);
 }

@@ -48,8 +48,8 @@ bool owners_note(struct owners *owners, enum witness witness, struct place place
 {
     struct key key = key_of(owners, witness, place, object);
     struct owner_record *record = table_get(&owners->records, key);
-    if (record && (time_ms < record->time_ms ||
-                   (text_equal(record->kind, owner.kind) && text_equal(record->name, owner.name)))) {
+    if (record && (time_ms < record->time_ms || (text_equal(record->kind, owner.kind) &&
+                                                 text_equal(record->name, owner.name)))) {
         record->time_ms = max_i64(record->time_ms, time_ms);
         return true;
     }
@@ -129,5 +129,6 @@ struct ownership owners_resolve(const struct owners *owners, struct place place,
         return by_replica_set(owners, place, record->name);
     bool fixed = is_nobody(kind) || text_is(kind, "Job") || text_is(kind, "DaemonSet") ||
                  text_is(kind, "Node");
-    return (struct ownership){fixed ? NO_OWNER : (struct owner){kind, record->name, TEXT("")}, true};
+    return (struct ownership){fixed ? NO_OWNER : (struct owner){kind, record->name, TEXT("")},
+                              true};
 }

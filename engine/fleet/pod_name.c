@@ -38,8 +38,8 @@ struct text deployment_by_replica_set_name(struct text replica_set)
 {
     struct halves name = split(replica_set);
     /* A CronJob names its Jobs by the minute since 1970. */
-    bool scheduled = is_made_of(name.tail, DIGITS, SCHEDULE_DIGITS, SCHEDULE_DIGITS) &&
-                     name.tail.data[0] <= '3';
+    bool scheduled =
+        is_made_of(name.tail, DIGITS, SCHEDULE_DIGITS, SCHEDULE_DIGITS) && name.tail.data[0] <= '3';
     bool hashed = is_made_of(name.tail, GENERATED, SHORTEST_HASH, LONGEST_HASH);
     return hashed && !scheduled ? name.head : TEXT("");
 }

@@ -160,11 +160,10 @@ static bool find_by_istio(struct claim *claim, int64_t time_ms)
         return false;
     struct text prefix = {name.data, name.len < POD_NAME_PREFIX ? name.len : POD_NAME_PREFIX};
     if (text_starts_with(claim->pod, prefix)) {
-        claim->named_by_istio =
-            !text_equal(owner_by_pod_name(claim->pod).name, name) &&
-            owner_by_istio(claim->pod, name).name.len && !is_full(fleet) &&
-            owners_note(&fleet->owners, WITNESS_ISTIO, claim->place, claim->pod,
-                        (struct owner){TEXT(""), name, TEXT("")}, time_ms);
+        claim->named_by_istio = !text_equal(owner_by_pod_name(claim->pod).name, name) &&
+                                owner_by_istio(claim->pod, name).name.len && !is_full(fleet) &&
+                                owners_note(&fleet->owners, WITNESS_ISTIO, claim->place, claim->pod,
+                                            (struct owner){TEXT(""), name, TEXT("")}, time_ms);
         return find_by_pod(claim);
     }
     /* The series was aggregated or relayed, so its pod says nothing about the kind. */
@@ -213,9 +212,10 @@ static bool find_workload(struct claim *claim, int64_t time_ms)
 static enum admission add_to_forecast(const struct claim *claim)
 {
     const struct forecast_config *entry = &claim->fleet->config->forecasts[claim->rule->index];
-    bool counter = entry->type == VALUE_BY_NAME
-                       ? claim->native || is_counter_name(labels_get(claim->labels, TEXT("__name__")))
-                       : entry->type == VALUE_COUNTER;
+    bool counter =
+        entry->type == VALUE_BY_NAME
+            ? claim->native || is_counter_name(labels_get(claim->labels, TEXT("__name__")))
+            : entry->type == VALUE_COUNTER;
     struct subject *model;
     enum admission admission = directory_series_model(claim->fleet, entry, claim->labels, &model);
     struct use use = {ROLE_VALUE, counter ? SHAPE_ANY_COUNTER : SHAPE_GAUGE, 0, 0, 0};
@@ -237,9 +237,16 @@ enum admission routing_admit(struct fleet *fleet, const struct rule *rules,
         for (const struct rule *rule = lists[i]; rule; rule = rule->next) {
             if (!rule_selects(rule, series->labels))
                 continue;
-            struct claim claim = {fleet, rule, series->labels, key, series->histogram_count > 0,
-                                  place_of(series->labels), NO_OWNER, pod_described(series->labels),
-                                  false, false};
+            struct claim claim = {fleet,
+                                  rule,
+                                  series->labels,
+                                  key,
+                                  series->histogram_count > 0,
+                                  place_of(series->labels),
+                                  NO_OWNER,
+                                  pod_described(series->labels),
+                                  false,
+                                  false};
             enum admission admission = NOT_WANTED;
             if (rule->route == ROUTE_TO_FORECAST)
                 admission = add_to_forecast(&claim);
@@ -270,6 +277,7 @@ enum admission routing_note_owner(struct fleet *fleet, enum route route, struct 
         return BADLY_NAMED;
     if (is_full(fleet) && !owners_has(&fleet->owners, witness, place_of(labels), object))
         return PAST_LIMIT;
-    return owners_note(&fleet->owners, witness, place_of(labels), object, owner, time_ms) ? ADMITTED
-                                                                                          : NO_MEMORY;
+    return owners_note(&fleet->owners, witness, place_of(labels), object, owner, time_ms)
+               ? ADMITTED
+               : NO_MEMORY;
 }

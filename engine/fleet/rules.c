@@ -44,7 +44,8 @@ const struct selector *own_selector(const struct fleet_config *config,
 struct text histogram_name(struct text metric)
 {
     struct text suffix = TEXT("_bucket");
-    return (struct text){metric.data, metric.len - (text_ends_with(metric, suffix) ? suffix.len : 0)};
+    return (struct text){metric.data,
+                         metric.len - (text_ends_with(metric, suffix) ? suffix.len : 0)};
 }
 
 static bool add(struct rules *rules, struct text metric, struct rule wanted)
@@ -79,7 +80,8 @@ bool rules_init(struct rules *rules, const struct fleet_config *config, struct k
             ok = add(rules, text_of(built_in[i].metric),
                      (struct rule){.route = built_in[i].route, .role = built_in[i].role});
     for (const enum role *role = selectable; role < selectable + COUNT_OF(selectable); role++) {
-        ok = ok && add_selector(rules, ROUTE_BY_POD, *role, selector_for(&config->defaults, *role), 0);
+        ok = ok &&
+             add_selector(rules, ROUTE_BY_POD, *role, selector_for(&config->defaults, *role), 0);
         for (size_t i = 0; ok && i < config->workload_count; i++)
             ok = add_selector(rules, ROUTE_TO_WORKLOAD, *role,
                               own_selector(config, &config->workloads[i], *role), i);

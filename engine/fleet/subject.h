@@ -31,8 +31,8 @@ struct series {
     struct series *next;     /* of its pod and role; those of one `part` are neighbours */
     struct series *next_use; /* with the same labels, in another role or subject */
     struct key key;
-    uint32_t part; /* series that share one measure the same container; 0 for none */
-    float bound;   /* of a latency bucket, as in `pod->latency_bound` */
+    uint32_t part;   /* series that share one measure the same container; 0 for none */
+    float bound;     /* of a latency bucket, as in `pod->latency_bound` */
     float threshold; /* for a native histogram, in its unit */
     enum role role;
     bool unsettled; /* of the first use: the labels may have more uses than they have been given */
@@ -49,7 +49,7 @@ struct pod {
     uint32_t revision; /* a hash of its ReplicaSet's name; 0 if unknown */
     /* The largest bucket within the threshold. Infinite for a native histogram, which wins. */
     float latency_bound;
-    bool guessed;      /* no owner series has confirmed that it belongs here */
+    bool guessed;        /* no owner series has confirmed that it belongs here */
     bool named_by_istio; /* its own name would have put it elsewhere */
     bool disowned;
     bool has_replaced; /* it has been taken for the successor of a silent pod */

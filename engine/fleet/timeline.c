@@ -48,7 +48,8 @@ static void advance(const struct fleet_config *config, struct series *series, in
 {
     struct pod *pod = series->pod;
     struct signal_span *span = &pod->subject->signals[series->role];
-    int64_t gap_ms = max_i64(2 * config->period_ms, min_i64(config->max_lateness_ms, 5 * MINUTE_MS));
+    int64_t gap_ms =
+        max_i64(2 * config->period_ms, min_i64(config->max_lateness_ms, 5 * MINUTE_MS));
     if (!span->first_ms || time_ms - span->newest_ms > gap_ms ||
         (time_ms < span->first_ms && !pod->subject->has_learned))
         span->first_ms = time_ms;

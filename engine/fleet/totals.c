@@ -94,7 +94,7 @@ static struct total total_at(const struct subject *subject, enum role role, int6
 /* Adding each pod's last rate would count load twice when it moves between pods, so all are read
  * at one instant. The newest instant has the fewest pods. */
 struct total recent_total(const struct subject *subject, enum role role,
-                           const struct census *census, int64_t warmup_ms)
+                          const struct census *census, int64_t warmup_ms)
 {
     const struct signal_census *signal = &census->signals[role];
     if (!signal->interval_ms)
@@ -193,7 +193,8 @@ double pod_cpu_at(const struct subject *subject, int64_t time_ms)
     int64_t best_rank = -1;
     EACH_POD (pod, subject) {
         struct pod_sum sum = {0};
-        /* A pod ranks by its age only from its second scrape on: by then no container is missing. */
+        /* A pod ranks by its age only from its second scrape on: by then no container is missing.
+         */
         int64_t rank = 0;
         EACH_SERIES (series, pod, ROLE_POD_CPU) {
             const struct ring *ring = &series->ring;

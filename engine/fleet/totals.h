@@ -12,7 +12,7 @@ struct total total_of_period(const struct subject *subject, enum role role, int6
                              int64_t warmup_ms);
 /* The highest rate that the last few samples prove. Pods without samples add nothing. */
 struct total recent_total(const struct subject *subject, enum role role,
-                           const struct census *census, int64_t warmup_ms);
+                          const struct census *census, int64_t warmup_ms);
 
 struct latency {
     double requests; /* each second */

@@ -39,8 +39,9 @@ static bool is_scaled(const struct workload *workload)
 bool workload_acts(const struct fleet *fleet, const struct workload *workload)
 {
     const char *cluster = fleet->config->cluster;
-    return is_scaled(workload) && (cluster ? text_is(workload->place.cluster, cluster)
-                                           : !workload->place.cluster.len || !fleet->several_clusters);
+    return is_scaled(workload) &&
+           (cluster ? text_is(workload->place.cluster, cluster)
+                    : !workload->place.cluster.len || !fleet->several_clusters);
 }
 
 static const struct target_state *api_state(const struct fleet *fleet,

@@ -52,10 +52,11 @@ static void report_decision(struct workload *workload)
     const struct controller *controller = &workload->controller;
     struct decision decision = workload->decision;
     int64_t remaining_ms = controller->remaining_ms;
-    if (decision.replicas == workload->surge.replicas && decision.replicas > workload->course.replicas)
-        remaining_ms =
-            max_i64(remaining_ms, min_i64(workload->surge.until_ms - workload->subject.report.newest_ms,
-                                          controller->cooldown_ms));
+    if (decision.replicas == workload->surge.replicas &&
+        decision.replicas > workload->course.replicas)
+        remaining_ms = max_i64(
+            remaining_ms, min_i64(workload->surge.until_ms - workload->subject.report.newest_ms,
+                                  controller->cooldown_ms));
     bool measured = workload->subject.report.newest_ms;
     double *values = workload->values;
     values[COLUMN_RECOMMENDED_REPLICAS] = count_or_unknown(decision.replicas);
@@ -75,8 +76,9 @@ void workload_report(const struct fleet *fleet, struct workload *workload)
     const struct observation *seen = &workload->controller.seen;
     bool measured = workload->subject.report.newest_ms;
     double *values = workload->values;
-    values[COLUMN_REQUESTS_PER_SECOND] = observed(workload, seen->requests, workload->recent.requests) /
-                                         seconds_of(workload->controller.period_ms);
+    values[COLUMN_REQUESTS_PER_SECOND] =
+        observed(workload, seen->requests, workload->recent.requests) /
+        seconds_of(workload->controller.period_ms);
     values[COLUMN_CPU_CORES] = observed(workload, seen->cpu_cores, workload->recent_cpu_cores);
     values[COLUMN_CURRENT_REPLICAS] = count_or_unknown(workload_replicas(fleet, workload));
     values[COLUMN_DATA_COVERAGE_RATIO] = measured ? coverage(workload) : NAN;

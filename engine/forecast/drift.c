@@ -23,8 +23,7 @@ void drift_learn(struct drift *drift, double value)
 
     double size = fabs(recent) + fabs(drift->level);
     double departure = size > 0 ? fabs(recent - drift->level) / size : 0;
-    drift->score =
-        departure / fmax(SMALLEST_DEPARTURE, USUAL_TIMES * sqrt(drift->usual_variance));
+    drift->score = departure / fmax(SMALLEST_DEPARTURE, USUAL_TIMES * sqrt(drift->usual_variance));
     /* A departure must not teach a young model that departures are usual. */
     bool departed = judging && drift->score > 0.5;
     drift->usual_variance = running_mean(drift->usual_variance, square(departure),

@@ -45,15 +45,15 @@ void forecaster_learn(struct forecaster *forecaster, int64_t period, double valu
 void forecaster_predict(const struct forecaster *forecaster, const int64_t *periods, size_t count,
                         struct band *bands)
 {
-    int64_t steps[FORECAST_MAX_BANDS];
+    int64_t steps[FORECAST_MAX_BANDS] = {0};
     assert(count <= FORECAST_MAX_BANDS);
     for (size_t i = 0; i < count; i++)
         steps[i] = max_i64(periods[i] - forecaster->last_period, 1);
     arima_forecast(&forecaster->arima, steps, count, bands);
     for (struct band *band = bands; band < bands + count; band++)
-        *band = (struct band){within_range(forecaster, band->low),
-                              within_range(forecaster, band->mid),
-                              within_range(forecaster, band->high)};
+        *band =
+            (struct band){within_range(forecaster, band->low), within_range(forecaster, band->mid),
+                          within_range(forecaster, band->high)};
 }
 
 double forecaster_error_ratio(const struct forecaster *forecaster)

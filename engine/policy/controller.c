@@ -102,12 +102,13 @@ void controller_step(struct controller *controller, const struct policy_settings
 }
 
 struct band controller_forecast(const struct controller *controller,
+                                const struct forecaster *forecaster,
                                 const struct policy_settings *settings)
 {
     int64_t period =
         controller->seen.period + divide_up(settings->startup_ms, controller->period_ms) + 1;
     struct band band;
-    forecaster_predict(controller_leading(controller), &period, 1, &band);
+    forecaster_predict(forecaster, &period, 1, &band);
     return band;
 }
 

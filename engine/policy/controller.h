@@ -28,8 +28,9 @@ void controller_step(struct controller *controller, const struct policy_settings
 
 /* The forecaster of requests; of CPU where there is no request signal. */
 const struct forecaster *controller_leading(const struct controller *controller);
-/* Its forecast for the first period that a pod started now would serve. */
+/* The forecast for the first period that a pod started now would serve. */
 struct band controller_forecast(const struct controller *controller,
+                                const struct forecaster *forecaster,
                                 const struct policy_settings *settings);
 /* Whether it has decided on a full cool-down's worth of data. */
 bool controller_has_history(const struct controller *controller);

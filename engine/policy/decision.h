@@ -17,8 +17,12 @@ struct observation {
 };
 
 #define UNKNOWN_OBSERVATION                                                                        \
-    ((struct observation){                                                                         \
-        .requests = NAN, .late = NAN, .cpu_cores = NAN, .ready = NAN, .pod_cpu = NAN, .coverage = 1})
+    ((struct observation){.requests = NAN,                                                         \
+                          .late = NAN,                                                             \
+                          .cpu_cores = NAN,                                                        \
+                          .ready = NAN,                                                            \
+                          .pod_cpu = NAN,                                                          \
+                          .coverage = 1})
 
 struct decision {
     int replicas; /* may be REPLICAS_UNKNOWN */

@@ -20,5 +20,6 @@ void surge_hold(struct surge *surge, const struct controller *controller, int re
                 int64_t time_ms)
 {
     if (replicas >= surge->replicas)
-        *surge = (struct surge){replicas, time_ms + controller->period_ms + controller->cooldown_ms};
+        *surge =
+            (struct surge){replicas, time_ms + controller->period_ms + controller->cooldown_ms};
 }

@@ -44,8 +44,8 @@ bool ring_would_take(const struct ring *ring, const struct ring_shape *shape, st
 
 struct ring_period {
     double amount;
-    double share;                  /* of the period that the amount is for */
-    bool has_start, has_end;       /* whether samples vouch for each edge */
+    double share;            /* of the period that the amount is for */
+    bool has_start, has_end; /* whether samples vouch for each edge */
 };
 
 struct ring_period ring_read(const struct ring *ring, const double *amounts,

@@ -1,0 +1,49 @@
+#include "app/command.h"
+#include "base/array.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct command *const commands[] = {&serve_command, &check_command, &replay_command};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: tidemark COMMAND [FLAGS]\n\n"
+          "A predictive autoscaler for Kubernetes that runs beside Prometheus.\n\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-10s %.*s\n", commands[i]->name, (int)strcspn(commands[i]->summary, "\n"),
+                commands[i]->summary);
+    fputs("\nEach command has --help. --version prints the version.\n", out);
+}
+
+static enum status run(int argc, char **argv)
+{
+    const char *word = argc > 1 ? argv[1] : "";
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(word, commands[i]->name) == 0)
+            return commands[i]->run(commands[i], argc - 1, argv + 1);
+    if (!strcmp(word, "--version") || !strcmp(word, "version")) {
+        puts("tidemark " TIDEMARK_VERSION);
+        return STATUS_OK;
+    }
+    if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help")) {
+        print_usage(stdout);
+        return STATUS_OK;
+    }
+    if (*word)
+        fprintf(stderr, "tidemark: unknown command \"%.60s\"\n\n", word);
+    print_usage(stderr);
+    return STATUS_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    enum status status = run(argc, argv);
+    if (status == STATUS_OK && (fflush(stdout) != 0 || ferror(stdout))) {
+        fprintf(stderr, "tidemark: cannot write the output: %s\n", strerror(errno));
+        return STATUS_FAILED;
+    }
+    return (int)status;
+}

@@ -1,0 +1,10 @@
+/* The settings of a policy, which the settings file and the commands' flags share. */
+#pragma once
+#include "app/field.h"
+#include "engine/policy/settings.h"
+
+/* These two are for a `struct policy_settings`, and the third for an `int64_t`. */
+extern const struct field policy_fields[], lare_fields[], period_fields[];
+
+/* Gives the name of a setting that contradicts another, and the cause; or NULL. */
+const char *policy_conflict(const struct policy_settings *settings, struct error *err);

@@ -1,0 +1,175 @@
+#include "app/settings.h"
+
+#include "app/policy_fields.h"
+#include "app/settings_workload.h"
+#include "base/file.h"
+#include "base/units.h"
+
+#include <curl/curl.h>
+#include <stdlib.h>
+
+/* Each series keeps one number for every period that may be waiting. */
+enum { MOST_WAITING_PERIODS = 3600 };
+
+static bool read_label_name(struct reader *reader, yaml_node_t *node, void *place)
+{
+    return (*(const char **)place = reader_text(reader, node));
+}
+
+static bool read_label_names(struct reader *reader, yaml_node_t *node, void *place)
+{
+    struct name_list *list = place;
+    return reader_list(reader, node, &list->items, &list->count, sizeof *list->items,
+                       read_label_name);
+}
+
+static const char *const type_names[] = {"counter", "gauge", NULL};
+
+static const struct field forecast_fields[] = {
+    {"name", FIELD_STRING, offsetof(struct forecast_config, name), .required = true},
+    {"match", FIELD_CUSTOM, offsetof(struct forecast_config, match), .read = read_selector,
+     .required = true},
+    {"by", FIELD_CUSTOM, offsetof(struct forecast_config, by), .read = read_label_names},
+    {"type", FIELD_CHOICE, offsetof(struct forecast_config, type), VALUE_COUNTER,
+     .choices = type_names},
+    {0},
+};
+
+static bool read_forecast(struct reader *reader, yaml_node_t *node, void *place)
+{
+    const struct fleet_config *fleet = &((struct settings *)reader->context)->fleet;
+    struct forecast_config *entry = place;
+    if (!reader_mapping(reader, node, forecast_fields, entry))
+        return false;
+    for (const struct forecast_config *other = fleet->forecasts; other < entry; other++)
+        if (strcmp(other->name, entry->name) == 0)
+            return reader_fail(reader, node, "name", "duplicate: forecasts[%td] has it already",
+                               other - fleet->forecasts);
+    return true;
+}
+
+/* The message leaves the URL out, since it may hold a password. */
+static bool check_url(const char *text, struct error *err)
+{
+    CURLU *url = curl_url();
+    bool valid = url && curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK &&
+                 (!strncasecmp(text, "http://", 7) || !strncasecmp(text, "https://", 8));
+    curl_url_cleanup(url);
+    return valid || error_set(err, "is not a URL that starts with http:// or https://");
+}
+
+static const struct field push_fields[] = {
+    {"url", FIELD_STRING, offsetof(struct push_target, url), .check = check_url, .required = true},
+    {0},
+};
+
+static bool read_push_target(struct reader *reader, yaml_node_t *node, void *place)
+{
+    return reader_mapping(reader, node, push_fields, place);
+}
+
+static bool read_push(struct reader *reader, yaml_node_t *node, void *place)
+{
+    struct exporter_config *config = place;
+    return reader_list(reader, node, &config->push, &config->push_count, sizeof *config->push,
+                       read_push_target);
+}
+
+static bool read_workloads(struct reader *reader, yaml_node_t *node, void *place)
+{
+    struct fleet_config *config = place;
+    return reader_list(reader, node, &config->workloads, &config->workload_count,
+                       sizeof *config->workloads, read_workload);
+}
+
+static bool read_forecasts(struct reader *reader, yaml_node_t *node, void *place)
+{
+    struct fleet_config *config = place;
+    return reader_list(reader, node, &config->forecasts, &config->forecast_count,
+                       sizeof *config->forecasts, read_forecast);
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct field top_fields[] = {
+    {"", FIELD_INLINE, AT(fleet.period_ms), .fields = period_fields},
+    {"max_lateness", FIELD_DURATION, AT(fleet.max_lateness_ms), 0, .high = (double)(7 * DAY_MS)},
+    {"stale_after", FIELD_DURATION, AT(fleet.stale_after_ms), (double)SECOND_MS,
+     .high = (double)DAY_MS},
+    {"cluster", FIELD_STRING, .offset = AT(fleet.cluster)},
+    {"max_series", FIELD_COUNT, AT(fleet.max_series), 1, .high = 1e9},
+    {"max_models", FIELD_COUNT, AT(fleet.max_models), 1, .high = 1e9},
+    {"push", FIELD_CUSTOM, AT(exporter), .read = read_push},
+    {"defaults", FIELD_CUSTOM, AT(fleet.defaults), .read = read_defaults},
+    {"workloads", FIELD_CUSTOM, AT(fleet), .read = read_workloads},
+    {"forecasts", FIELD_CUSTOM, AT(fleet), .read = read_forecasts},
+    {0},
+};
+
+static bool read_document(struct settings *settings, const char *name, struct error *err)
+{
+    struct reader reader = {
+        .file = name, .document = &settings->document, .context = settings, .err = err};
+    yaml_node_t *root = yaml_document_get_root_node(&settings->document);
+    const struct fleet_config *fleet = &settings->fleet;
+    if (root && !reader_mapping(&reader, root, top_fields, settings))
+        return false;
+    if (fleet->max_lateness_ms > MOST_WAITING_PERIODS * fleet->period_ms)
+        return reader_fail(&reader, root, "max_lateness", "is longer than %d periods",
+                           MOST_WAITING_PERIODS);
+    if (fleet->cluster && strlen(fleet->cluster) > 253)
+        return reader_fail(&reader, root, "cluster", "is longer than 253 bytes");
+    settings->exporter.period_ms = fleet->period_ms;
+    return true;
+}
+
+struct settings *settings_parse(const char *name, const char *text, size_t len, struct error *err)
+{
+    struct settings *settings = calloc(1, sizeof *settings);
+    if (!settings || !yaml_load_text(name, text, len, &settings->document, err)) {
+        if (!settings)
+            error_set(err, "out of memory");
+        free(settings);
+        return NULL;
+    }
+    settings->fleet = default_fleet_config();
+    if (read_document(settings, name, err))
+        return settings;
+    settings_destroy(settings);
+    return NULL;
+}
+
+struct settings *settings_load(const char *path, struct error *err)
+{
+    if (!path)
+        return settings_parse("", "", 0, err);
+    size_t len;
+    char *text = file_read(path, YAML_MAX_BYTES, &len, err);
+    struct settings *settings = text ? settings_parse(path, text, len, err) : NULL;
+    free(text);
+    return settings;
+}
+
+void settings_destroy(struct settings *settings)
+{
+    if (!settings)
+        return;
+    for (size_t i = 0; i < settings->selector_count; i++)
+        selector_free(&settings->selectors[i]);
+    for (size_t i = 0; i < settings->fleet.forecast_count; i++)
+        free(settings->fleet.forecasts[i].by.items);
+    free(settings->selectors);
+    free(settings->fleet.workloads);
+    free(settings->fleet.forecasts);
+    free(settings->exporter.push);
+    yaml_document_delete(&settings->document);
+    free(settings);
+}
+
+size_t settings_scaled_count(const struct settings *settings)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < settings->fleet.workload_count; i++)
+        count += settings->fleet.workloads[i].mode != MODE_OBSERVE;
+    return count;
+}

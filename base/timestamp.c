@@ -1,0 +1,67 @@
+#include "base/timestamp.h"
+
+#include "base/array.h"
+#include "base/units.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* As seconds this is in the year 5138, and as milliseconds in 1973. */
+static const double FIRST_MILLISECONDS = 1e11;
+
+static const char *read_date(const char *text, struct tm *fields)
+{
+    static const char *const formats[] = {"%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y",
+                                          "%b %d, %Y"};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        const char *rest = strptime(text, formats[i], fields);
+        if (rest && fields->tm_year >= 70)
+            return rest;
+    }
+    return NULL;
+}
+
+static const char *read_time(const char *text, struct tm *fields, double *fraction)
+{
+    static const char *const formats[] = {"%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M"};
+    const char *rest = *text ? NULL : text;
+    for (size_t i = 0; !rest && i < COUNT_OF(formats); i++)
+        rest = strptime(text + strspn(text, "Tt, "), formats[i], fields);
+    if (rest && *rest == '.') {
+        *fraction = strtod(rest, NULL);
+        rest += 1 + strspn(rest + 1, "0123456789");
+    }
+    return rest;
+}
+
+static bool parse_date(const char *text, double *seconds)
+{
+    struct tm fields = {0}, zone = {0};
+    double fraction = 0;
+    const char *rest = read_date(text, &fields);
+    rest = rest ? read_time(rest, &fields, &fraction) : NULL;
+    if (rest && *rest && strcmp(rest, " UTC") != 0 && strcmp(rest, "z") != 0) {
+        rest = strptime(rest, " %z", &zone);
+        rest = rest && !*rest ? rest : NULL;
+    }
+    int day = fields.tm_mday;
+    *seconds = (double)(timegm(&fields) - zone.tm_gmtoff) + fraction;
+    return rest && fields.tm_mday == day;
+}
+
+bool parse_timestamp(const char *text, int64_t *ms, struct error *err)
+{
+    double seconds;
+    if (parse_number(text, &seconds, err))
+        seconds /= seconds >= FIRST_MILLISECONDS ? 1000 : 1;
+    else if (!parse_date(text, &seconds))
+        return error_set(
+            err, "\"%.60s\" is neither Unix time nor a date such as 2026-03-01 12:00%s", text,
+            strchr(text, '/') ? "; day and month could be either way round" : "");
+    if (!(seconds >= 0 && seconds < FIRST_MILLISECONDS))
+        return error_set(err, "\"%.60s\" is not between the years 1970 and 5000", text);
+    *ms = llround(seconds * 1000);
+    return true;
+}
