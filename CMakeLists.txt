@@ -38,9 +38,7 @@ function(tidemark_library name)
 endfunction()
 
 foreach(folder base net proto engine exporter k8s app)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 if(TIDEMARK_TESTS)
