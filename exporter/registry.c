@@ -1,5 +1,6 @@
 #include "exporter/registry.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static const char *const indexed_names[INDEXED_LABELS] = {"workload", "namespace", "forecast"};
@@ -130,6 +131,7 @@ void registry_update(struct registry *registry, struct topic *topic, const doubl
 
 void registry_retire(struct registry *registry, struct topic *topic, int64_t time_ms)
 {
+    assert(!topic->retired);
     registry_update(registry, topic, NULL, 0, time_ms);
     topic->retired = true;
     TAILQ_INSERT_TAIL(&registry->retired, topic, of_retired);

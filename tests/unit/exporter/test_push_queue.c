@@ -21,6 +21,7 @@ struct bench {
 static int receive(void *context, struct http_exchange *exchange)
 {
     struct bench *bench = context;
+    assert_string_equal(http_get_header(exchange, "Authorization"), "Basic YTpi"); /* a:b */
     bench->received[strlen(bench->received)] = exchange->body.data[0];
     int status = bench->script && *bench->script ? *bench->script++ : 204;
     if (status == 429)
@@ -37,7 +38,7 @@ static int set_up(void **state)
     bench->loop = event_base_new();
     bench->server = http_server_create(bench->loop, "127.0.0.1:0", &err);
     bench->client = http_client_create(bench->loop, &err);
-    snprintf(bench->url, sizeof bench->url, "http://%s/", http_server_address(bench->server));
+    snprintf(bench->url, sizeof bench->url, "http://a:b@%s/", http_server_address(bench->server));
     http_server_add_route(bench->server, (struct http_route){HTTP_POST, "/", receive}, bench);
     struct push_queue_config config = {bench->url,          1,
                                        .max_bytes = 3,      .timeout_ms = 30000,
