@@ -18,6 +18,8 @@ static enum status check(const struct command *command, int argc, char **argv)
     printf("%s is valid. Workloads: %zu, of which scaled: %zu. Forecasts: %zu.\n", path,
            settings->fleet.workload_count, settings_scaled_count(settings),
            settings->fleet.forecast_count);
+    if (settings->fleet.defaults.mode != MODE_OBSERVE)
+        puts("Every workload that is discovered will be scaled too.");
     settings_destroy(settings);
     return STATUS_OK;
 }

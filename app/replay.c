@@ -115,7 +115,7 @@ static void answer(const struct replay *replay, struct decision decision)
     const struct controller *controller = &replay->controller;
     struct band band = controller_forecast(controller, &controller->requests, &replay->settings);
     printf("%.15g", seconds_of(replay->time_ms));
-    print_cell(decision.replicas == REPLICAS_UNKNOWN ? NAN : (double)decision.replicas);
+    print_cell(count_or_unknown(decision.replicas));
     printf(",%s", reason_name(decision.reason));
     print_cell(controller->target);
     print_cell(seconds_of(controller->cooldown_ms));

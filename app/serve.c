@@ -93,13 +93,14 @@ static bool start_engine(struct sidecar *sidecar, struct error *err)
 
 static bool start_actuator(struct sidecar *sidecar, const char *kubeconfig, struct error *err)
 {
-    if (!kubeconfig && !settings_scaled_count(sidecar->settings))
+    if (!kubeconfig && !settings_scaled_count(sidecar->settings) &&
+        sidecar->settings->fleet.defaults.mode == MODE_OBSERVE)
         return true;
     if (!kubeconfig && !kube_in_cluster())
         return error_set(err, "scale mode needs --kubeconfig, or to run in a pod");
     return (sidecar->kube = kube_client_create(sidecar->client, kubeconfig, err)) &&
            (sidecar->actuator = actuator_create(sidecar->loop, sidecar->kube, sidecar->fleet,
-                                                &sidecar->settings->fleet, err));
+                                                sidecar->settings->fleet.period_ms, err));
 }
 
 static bool start(struct sidecar *sidecar, const struct options *options, struct error *err)

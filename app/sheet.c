@@ -9,13 +9,7 @@
 #include <string.h>
 #include <strings.h>
 
-static enum sheet_result failed(bool error_is_set)
-{
-    (void)error_is_set;
-    return SHEET_ERROR;
-}
-
-static enum sheet_result read_line(struct sheet *sheet, struct error *err)
+static bool take_line(struct sheet *sheet, bool *ended, struct error *err)
 {
     int next = getc(sheet->in);
     if (next == '\n' && sheet->after_return)
@@ -23,17 +17,22 @@ static enum sheet_result read_line(struct sheet *sheet, struct error *err)
     sheet->line += next != EOF;
     for (sheet->text_len = 0; next != EOF && next != '\n' && next != '\r'; next = getc(sheet->in)) {
         if (!next)
-            return failed(error_set(err, "holds a NUL byte; save the file as CSV in UTF-8"));
+            return error_set(err, "holds a NUL byte; save the file as CSV in UTF-8");
         if (sheet->text_len == sizeof sheet->text)
-            return failed(error_set(err, "is longer than %d bytes", SHEET_MAX_LINE_BYTES));
+            return error_set(err, "is longer than %d bytes", SHEET_MAX_LINE_BYTES);
         sheet->text[sheet->text_len++] = (char)next;
         if (sheet->text_len == 3 && memcmp(sheet->text, "\xEF\xBB\xBF", 3) == 0)
             sheet->text_len = 0;
     }
     sheet->after_return = next == '\r';
-    if (ferror(sheet->in))
-        return failed(error_set(err, "cannot be read: %s", strerror(errno)));
-    return next == EOF && !sheet->text_len ? SHEET_END : SHEET_ROW;
+    *ended = next == EOF && !sheet->text_len;
+    return !ferror(sheet->in) || error_set(err, "cannot be read: %s", strerror(errno));
+}
+
+static enum sheet_result read_line(struct sheet *sheet, struct error *err)
+{
+    bool ended = false;
+    return !take_line(sheet, &ended, err) ? SHEET_ERROR : ended ? SHEET_END : SHEET_ROW;
 }
 
 static void on_cell(void *data, size_t len, void *context)

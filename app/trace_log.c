@@ -9,11 +9,6 @@
               LOG_TEXT("namespace", labels_get(trace->labels, TEXT("namespace"))),                 \
               LOG_TEXT("workload", labels_get(trace->labels, TEXT("workload"))), __VA_ARGS__)
 
-static double count_or_unknown(int replicas)
-{
-    return replicas == REPLICAS_UNKNOWN ? NAN : (double)replicas;
-}
-
 static void log_steps(const struct trace *trace, enum log_level level, const char *outcome)
 {
     const struct controller *controller = trace->controller;

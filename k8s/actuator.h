@@ -6,9 +6,8 @@
 struct actuator;
 struct event_base;
 
-/* Starts once the loop runs. All four arguments must outlive the actuator. */
+/* Starts once the loop runs. The pointers must outlive the actuator. */
 struct actuator *actuator_create(struct event_base *loop, struct kube_client *client,
-                                 struct fleet *fleet, const struct fleet_config *config,
-                                 struct error *err);
+                                 struct fleet *fleet, int64_t period_ms, struct error *err);
 /* Takes NULL. Cancels the calls under way. */
 void actuator_destroy(struct actuator *actuator);

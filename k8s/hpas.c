@@ -46,6 +46,15 @@ bool hpas_list(struct hpas *hpas, struct kube_client *client, const char *namesp
     return true;
 }
 
+void hpas_forget(struct hpas *hpas, const struct hpas_waiter *waiter)
+{
+    struct hpas_waiter **link = &hpas->waiters;
+    while (*link && *link != waiter)
+        link = &(*link)->next;
+    if (*link)
+        *link = waiter->next;
+}
+
 bool hpas_listed_since(const struct hpas *hpas, int64_t steady_ms)
 {
     return hpas->index && hpas->listed_ms >= steady_ms;

@@ -3,7 +3,7 @@
 #pragma once
 #include "k8s/client.h"
 
-/* The caller keeps it in place until `done` has run, or until hpas_stop. */
+/* The caller keeps it in place until `done` has run, or until hpas_forget. */
 struct hpas_waiter {
     kube_done *done; /* with `ok`, hpas_find has the new answer */
     void *context;
@@ -21,6 +21,8 @@ struct hpas {
 /* Failure: the waiter is not called. */
 bool hpas_list(struct hpas *hpas, struct kube_client *client, const char *namespace,
                struct hpas_waiter *waiter, struct error *err);
+/* Takes one that is not waiting, too. */
+void hpas_forget(struct hpas *hpas, const struct hpas_waiter *waiter);
 bool hpas_listed_since(const struct hpas *hpas, int64_t steady_ms);
 /* The name of an HPA that scales this target, or NULL. Valid until the next answer. */
 const char *hpas_find(const struct hpas *hpas, const char *kind, const char *name);

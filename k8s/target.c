@@ -7,9 +7,9 @@
 #include <limits.h>
 
 #define log_target(level, component, target, message, ...)                                         \
-    log_event(level, component, message, LOG_STR("namespace", (target)->config->namespace),        \
-              LOG_STR("workload", (target)->config->name),                                         \
-              LOG_STR("kind", (target)->config->kind), __VA_ARGS__)
+    log_event(level, component, message, LOG_STR("namespace", (target)->name.namespace),           \
+              LOG_STR("workload", (target)->name.name), LOG_STR("kind", (target)->name.kind),      \
+              __VA_ARGS__)
 
 static void list_hpas(struct target *target);
 
@@ -23,7 +23,7 @@ static void back_off(struct target *target, enum actuation_result result, const 
     target->rediscover |= result == ACTUATION_NOT_FOUND;
     int64_t delay_ms = failure_delay_ms(result, target->failures, retry_after_ms);
     target->retry_ms = clock_steady_ms() + delay_ms;
-    fleet_target_result(target->context->fleet, target->config, result, clock_wall_ms());
+    fleet_target_result(target->context->fleet, target->name.key, result, clock_wall_ms());
 
     struct remedy remedy = failure_remedy(result, target->step, target->resource);
     struct duration_text delay = format_duration(delay_ms);
@@ -68,12 +68,12 @@ static bool receive(struct target *target, const struct kube_response *response)
 
 static struct advice advise(const struct target *target)
 {
-    return fleet_advise(target->context->fleet, target->config, clock_wall_ms());
+    return fleet_advise(target->context->fleet, target->name.key, clock_wall_ms());
 }
 
 static const char *hpa_name(const struct target *target)
 {
-    return hpas_find(target->hpas, target->config->kind, target->config->name);
+    return hpas_find(target->hpas, target->name.kind, target->name.name);
 }
 
 static bool is_news(const struct target *target, struct target_state state)
@@ -86,7 +86,7 @@ static void report(struct target *target, struct target_state state)
 {
     target->seen = true;
     target->state = state;
-    fleet_target_seen(target->context->fleet, target->config, state, clock_wall_ms());
+    fleet_target_seen(target->context->fleet, target->name.key, state, clock_wall_ms());
 }
 
 static void log_news(const struct target *target, struct target_state state)
@@ -105,7 +105,7 @@ static void log_news(const struct target *target, struct target_state state)
 static void send_to_scale(struct target *target, const json_t *patch, kube_done *done)
 {
     struct kube_path path =
-        resource_scale_path(target->resource, target->config->namespace, target->config->name);
+        resource_scale_path(target->resource, target->name.namespace, target->name.name);
     struct kube_request request = {patch ? "PATCH" : "GET", path.text, .body = patch};
     send_step(target, patch ? STEP_PATCH : STEP_READ, request, done);
 }
@@ -133,7 +133,8 @@ static void on_patched(void *context, const struct kube_response *response)
     log_target(LOG_INFO, "scaling", target, "patched", LOG_NUM("from", target->state.replicas),
                LOG_NUM("to", target->sent.replicas),
                LOG_STR("reason", reason_name(target->sent.reason)));
-    fleet_target_result(target->context->fleet, target->config, ACTUATION_PATCHED, clock_wall_ms());
+    fleet_target_result(target->context->fleet, target->name.key, ACTUATION_PATCHED,
+                        clock_wall_ms());
     report(target, (struct target_state){.replicas = target->sent.replicas});
     end_round(target);
 }
@@ -190,8 +191,8 @@ static void list_hpas(struct target *target)
     struct error err;
     target->step = STEP_LIST_HPAS;
     target->waiter = (struct hpas_waiter){.done = on_hpas_listed, .context = target};
-    if (!hpas_list(target->hpas, target->context->client, target->config->namespace,
-                   &target->waiter, &err))
+    if (!hpas_list(target->hpas, target->context->client, target->name.namespace, &target->waiter,
+                   &err))
         fail(target, &err);
 }
 
@@ -201,7 +202,7 @@ static void on_discovered(void *context, const struct kube_response *response)
     struct error err;
     if (!receive(target, response))
         return;
-    if (!resource_find(response->body, target->config->kind, target->config->api_version,
+    if (!resource_find(response->body, target->name.kind, target->name.api_version,
                        target->resource, &err)) {
         back_off(target, ACTUATION_NOT_FOUND, err.text, 0);
         return;
@@ -213,7 +214,7 @@ static void on_discovered(void *context, const struct kube_response *response)
 static bool needs_discovery(struct target *target)
 {
     return (!*target->resource->plural || target->rediscover) &&
-           !resource_built_in(target->config->kind, target->config->api_version, target->resource);
+           !resource_built_in(target->name.kind, target->name.api_version, target->resource);
 }
 
 static void start_round(struct target *target, bool for_patch, int64_t now_ms)
@@ -225,7 +226,7 @@ static void start_round(struct target *target, bool for_patch, int64_t now_ms)
     target->listed_this_round = false;
     if (needs_discovery(target))
         send_step(target, STEP_DISCOVER,
-                  resource_discovery_request(target->config->api_version, &path), on_discovered);
+                  resource_discovery_request(target->name.api_version, &path), on_discovered);
     else if (for_patch || !hpas_listed_since(target->hpas, now_ms - interval_ms / 2))
         list_hpas(target);
     else
@@ -247,4 +248,5 @@ void target_stop(struct target *target)
 {
     kube_cancel(target->call);
     target->call = NULL;
+    hpas_forget(target->hpas, &target->waiter);
 }

@@ -20,7 +20,7 @@ struct target_context {
 /* All zeros but for the first four fields is a new target. */
 struct target {
     const struct target_context *context;
-    const struct workload_config *config;
+    struct target_name name;
     struct kube_resource *resource; /* shared by the targets of one kind */
     struct hpas *hpas;              /* shared by those of one namespace */
 

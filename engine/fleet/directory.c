@@ -3,53 +3,20 @@
 #include "engine/fleet/series_model.h"
 #include "engine/fleet/workload.h"
 
-#include <ctype.h>
 #include <stdlib.h>
-#include <strings.h>
 
 /* Kubernetes' own limits. */
 enum { LONGEST_KIND = 63, LONGEST_NAME = 253 };
 
-struct kind_name {
-    char data[LONGEST_KIND];
-    size_t len;
-};
-
-static struct kind_name lower_case(struct text kind)
-{
-    struct kind_name name = {.len = kind.len < LONGEST_KIND ? kind.len : LONGEST_KIND};
-    for (size_t i = 0; i < name.len; i++)
-        name.data[i] = (char)tolower((unsigned char)kind.data[i]);
-    return name;
-}
-
-static struct key name_key(const struct fleet *fleet, struct text namespace, struct text name)
-{
-    return key_add(key_add(fleet->seed, namespace), name);
-}
-
 struct key directory_key(const struct fleet *fleet, struct place place, struct owner owner)
 {
-    struct kind_name kind = lower_case(owner.kind);
-    struct key key = key_add(name_key(fleet, place.namespace, owner.name), place.cluster);
-    return key_add(key, (struct text){kind.data, kind.len});
-}
-
-static struct target *find_target(const struct fleet *fleet, struct text namespace,
-                                  struct owner owner)
-{
-    struct target *target =
-        table_get(&fleet->targets_by_name, name_key(fleet, namespace, owner.name));
-    while (target && !(strlen(target->config->kind) == owner.kind.len &&
-                       strncasecmp(target->config->kind, owner.kind.data, owner.kind.len) == 0))
-        target = target->namesake;
-    return target;
+    return key_add(targets_key(&fleet->targets, place.namespace, owner), place.cluster);
 }
 
 const struct workload_config *directory_config(const struct fleet *fleet, struct text namespace,
                                                struct owner owner)
 {
-    const struct target *target = find_target(fleet, namespace, owner);
+    const struct target *target = targets_find(&fleet->targets, namespace, owner);
     return target ? target->config : &fleet->config->defaults;
 }
 
@@ -68,10 +35,11 @@ struct owner directory_settle(const struct fleet *fleet, struct place place, str
                               struct ownership ownership)
 {
     struct owner owner = ownership.owner;
-    if (ownership.certain || find_target(fleet, place.namespace, owner))
+    const struct target *target = targets_find(&fleet->targets, place.namespace, owner);
+    if (ownership.certain || (target && target->listed))
         return owner;
     const struct target *namesake =
-        table_get(&fleet->targets_by_name, name_key(fleet, place.namespace, owner.name));
+        targets_find_listed(&fleet->targets, place.namespace, owner.name);
     if (namesake)
         return (struct owner){text_of(namesake->config->kind), owner.name, owner.revision};
     struct owner cut = owner_of_cut_name(fleet, place.namespace, pod);
@@ -102,9 +70,15 @@ static bool enrol(struct fleet *fleet, struct subject *subject, struct key key,
     return true;
 }
 
+static void release(struct fleet *fleet, struct target *target)
+{
+    if (!target->listed && !target->workloads)
+        targets_remove(&fleet->targets, target);
+}
+
 static bool is_name(struct text text)
 {
-    return text.len <= LONGEST_NAME && text_is_utf8(text);
+    return text.len <= LONGEST_NAME && !memchr(text.data, 0, text.len) && text_is_utf8(text);
 }
 
 enum admission directory_workload(struct fleet *fleet, struct place place, struct owner owner,
@@ -117,27 +91,33 @@ enum admission directory_workload(struct fleet *fleet, struct place place, struc
     if (!is_name(place.cluster) || !is_name(place.namespace) || !is_name(owner.name) ||
         !is_name(owner.kind) || owner.kind.len > LONGEST_KIND)
         return BADLY_NAMED;
-    struct target *target = find_target(fleet, place.namespace, owner);
+    struct target *target = targets_find(&fleet->targets, place.namespace, owner);
     /* Discovery must not crowd out a workload that the settings name. */
-    bool reserved = target && (!target->workloads || !target->workloads->next_of_target);
+    bool reserved =
+        target && target->listed && (!target->workloads || !target->workloads->next_of_target);
     if (is_full(fleet) && !reserved)
         return PAST_LIMIT;
+    if (!target)
+        target = targets_add(&fleet->targets, place.namespace, owner, &fleet->config->defaults);
+    if (!target)
+        return NO_MEMORY;
 
-    struct kind_name kind = lower_case(owner.kind);
+    struct kind_name kind = kind_in_lower_case(owner.kind);
     struct label labels[] = {{TEXT("cluster"), place.cluster},
                              {TEXT("namespace"), place.namespace},
                              {TEXT("workload"), owner.name},
                              {TEXT("workload_type"), {kind.data, kind.len}}};
     size_t skipped = !place.cluster.len;
     struct workload *made = workload_create(fleet->config, target);
-    if (!enrol(fleet, (struct subject *)made, key, (struct labels){labels + skipped, 4 - skipped}))
+    if (!enrol(fleet, (struct subject *)made, key,
+               (struct labels){labels + skipped, 4 - skipped})) {
+        release(fleet, target);
         return NO_MEMORY;
+    }
     made->place = (struct place){labels_get(made->subject.report.labels, TEXT("cluster")),
                                  labels_get(made->subject.report.labels, TEXT("namespace"))};
-    if (target) {
-        made->next_of_target = target->workloads;
-        target->workloads = made;
-    }
+    made->next_of_target = target->workloads;
+    target->workloads = made;
     *workload = made;
     return ADMITTED;
 }
@@ -163,11 +143,12 @@ void directory_remove(struct fleet *fleet, struct subject **link)
 {
     struct subject *subject = *link;
     struct workload *workload = as_workload(subject);
-    if (workload && workload->target) {
+    if (workload) {
         struct workload **sibling = &workload->target->workloads;
         while (*sibling != workload)
             sibling = &(*sibling)->next_of_target;
         *sibling = workload->next_of_target;
+        release(fleet, workload->target);
     }
     --*(workload ? &fleet->stats.workloads : &fleet->stats.forecast_models);
     *link = subject->next;
@@ -177,16 +158,13 @@ void directory_remove(struct fleet *fleet, struct subject **link)
     free(subject);
 }
 
-static bool add_target(struct fleet *fleet, struct target *target)
+static bool add_listed(struct fleet *fleet, const struct workload_config *config)
 {
-    const struct workload_config *config = target->config;
     const char *cluster = fleet->config->cluster;
     struct place place = {text_of(cluster ? cluster : ""), text_of(config->namespace)};
     struct owner owner = {text_of(config->kind), text_of(config->name), TEXT("")};
-    struct key key = name_key(fleet, place.namespace, owner.name);
-    target->namesake = table_get(&fleet->targets_by_name, key);
     struct workload *workload;
-    if (!table_put(&fleet->targets_by_name, key, target) ||
+    if (!targets_add(&fleet->targets, place.namespace, owner, config) ||
         directory_workload(fleet, place, owner, &workload) != ADMITTED)
         return false;
     workload->permanent = true;
@@ -195,13 +173,9 @@ static bool add_target(struct fleet *fleet, struct target *target)
 
 bool directory_init(struct fleet *fleet)
 {
-    size_t count = fleet->config->workload_count;
-    fleet->targets = calloc(count + 1, sizeof *fleet->targets);
-    bool ok = fleet->targets;
-    for (size_t i = 0; ok && i < count; i++) {
-        fleet->targets[i].config = &fleet->config->workloads[i];
-        ok = add_target(fleet, &fleet->targets[i]);
-    }
+    bool ok = true;
+    for (size_t i = 0; ok && i < fleet->config->workload_count; i++)
+        ok = add_listed(fleet, &fleet->config->workloads[i]);
     return ok;
 }
 
@@ -210,6 +184,5 @@ void directory_free(struct fleet *fleet)
     while (fleet->subjects)
         directory_remove(fleet, &fleet->subjects);
     table_free(&fleet->subjects_by_key);
-    table_free(&fleet->targets_by_name);
-    free(fleet->targets);
+    targets_free(&fleet->targets);
 }

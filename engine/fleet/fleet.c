@@ -15,8 +15,11 @@ struct fleet *fleet_create(const struct fleet_config *config, struct fleet_liste
     struct fleet *fleet = malloc(sizeof *fleet);
     if (!fleet)
         return NULL;
-    *fleet =
-        (struct fleet){.config = config, .listener = listener, .seed = seed, .owners.seed = seed};
+    *fleet = (struct fleet){.config = config,
+                            .listener = listener,
+                            .seed = seed,
+                            .owners.seed = seed,
+                            .targets.seed = seed};
     store_init(&fleet->store, config);
     if (!rules_init(&fleet->rules, config, seed) || !directory_init(fleet)) {
         fleet_destroy(fleet);

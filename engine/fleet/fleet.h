@@ -39,7 +39,18 @@ void fleet_settle(struct fleet *fleet, int64_t now_ms);
 
 const struct fleet_stats *fleet_stats(const struct fleet *fleet);
 
-/* The actuator's side. `target` is one of the config's `workloads`. */
+/* The actuator's side. It knows a target by its key, and calls about one that has gone do nothing.
+ */
+
+struct target_name {
+    struct key key;
+    const char *namespace, *name, *kind;
+    const char *api_version; /* NULL to look it up */
+};
+
+/* Visits the targets to look after: in scale mode, and if discovered, with fresh data. */
+void fleet_each_target(const struct fleet *fleet,
+                       void (*visit)(void *context, const struct target_name *name), void *context);
 
 struct target_state {
     int replicas; /* the scale subresource's spec */
@@ -53,11 +64,10 @@ struct advice {
 };
 
 /* Reports a successful read or patch; that also ends a run of failures. */
-void fleet_target_seen(struct fleet *fleet, const struct workload_config *target,
-                       struct target_state state, int64_t now_ms);
+void fleet_target_seen(struct fleet *fleet, struct key target, struct target_state state,
+                       int64_t now_ms);
 /* Counts a patch, or a failed call of any kind. */
-void fleet_target_result(struct fleet *fleet, const struct workload_config *target,
-                         enum actuation_result result, int64_t now_ms);
+void fleet_target_result(struct fleet *fleet, struct key target, enum actuation_result result,
+                         int64_t now_ms);
 /* What to do about the state last seen. Cheap, and applies every rule about when not to patch. */
-struct advice fleet_advise(struct fleet *fleet, const struct workload_config *target,
-                           int64_t now_ms);
+struct advice fleet_advise(struct fleet *fleet, struct key target, int64_t now_ms);

@@ -17,7 +17,7 @@ struct workload *workload_create(const struct fleet_config *config, struct targe
         return NULL;
     *workload = (struct workload){
         .subject.report = {.kind = REPORT_WORKLOAD, .values = workload->values},
-        .config = target ? target->config : &config->defaults,
+        .config = target->config,
         .target = target,
         .course = UNDECIDED,
         .cpu_cores = NAN,
@@ -33,7 +33,7 @@ struct workload *workload_create(const struct fleet_config *config, struct targe
 
 static bool is_scaled(const struct workload *workload)
 {
-    return workload->target && workload->config->mode == MODE_SCALE;
+    return workload->config->mode == MODE_SCALE;
 }
 
 bool workload_acts(const struct fleet *fleet, const struct workload *workload)

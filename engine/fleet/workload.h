@@ -7,7 +7,7 @@
 struct workload {
     struct subject subject;
     const struct workload_config *config;
-    struct target *target; /* NULL for one that was discovered */
+    struct target *target;
     struct workload *next_of_target;
     struct place place;
     bool permanent; /* it is the settings' own, with or without samples */

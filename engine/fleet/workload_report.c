@@ -5,11 +5,6 @@
 #include "engine/fleet/totals.h"
 #include "engine/fleet/workload.h"
 
-static double count_or_unknown(int replicas)
-{
-    return replicas == REPLICAS_UNKNOWN ? NAN : (double)replicas;
-}
-
 static void report_models(struct workload *workload)
 {
     const struct controller *controller = &workload->controller;

@@ -29,6 +29,11 @@ struct decision {
     enum reason reason;
 };
 
+static inline double count_or_unknown(int replicas)
+{
+    return replicas == REPLICAS_UNKNOWN ? NAN : (double)replicas;
+}
+
 /* A policy's answer. It is a range, so that it still applies if someone changes the count before
  * the next period: a count outside the range moves to its nearer end. */
 struct proposal {
