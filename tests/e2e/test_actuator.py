@@ -42,6 +42,19 @@ def is_untouched(cluster, namespace, name):
     return deployment["metadata"]["generation"] == 1
 
 
+def test_scale_mode_in_the_defaults_takes_over_what_is_discovered(cluster, namespace, serve):
+    for name in ["found", "exempt"]:
+        cluster.create_workload(namespace, name, 2)
+    defaults = {key: value for key, value in target("", "").items() if value}
+    exempt = target(namespace, "exempt", mode="observe")
+    sidecar = start(serve, cluster.kubeconfig, [exempt], {"defaults": defaults})
+    for name in ["exempt", "found"]:
+        demand(sidecar, namespace, name, pods=5)
+
+    eventually(lambda: events(sidecar, msg="patched", workload="found", to=5))
+    assert is_untouched(cluster, namespace, "exempt")
+
+
 def test_deployments_and_statefulsets_are_scaled_and_observed_ones_are_not(
     cluster, namespace, serve
 ):
