@@ -110,7 +110,8 @@ bool sheet_is_named(const char *cell, const char *name)
 
 bool sheet_number(const struct sheet *sheet, const char *cell, double *number, struct error *err)
 {
-    if (!*cell || !strcasecmp(cell, "NaN") || !strcasecmp(cell, "null")) {
+    if (!*cell || !strcasecmp(cell, "NaN") || !strcasecmp(cell, "null") ||
+        !strcasecmp(cell, "n/a")) {
         *number = NAN;
         return true;
     }

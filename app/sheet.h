@@ -30,5 +30,6 @@ enum sheet_result sheet_next(struct sheet *sheet, struct error *err);
 
 /* Whether a header cell is this name, in any case and with spaces or hyphens for underscores. */
 bool sheet_is_named(const char *cell, const char *name);
-/* An empty cell, NaN or null gives NaN. A decimal comma is taken where commas do not separate. */
+/* An empty cell, NaN, null or n/a gives NaN. A decimal comma is taken where commas do not separate.
+ */
 bool sheet_number(const struct sheet *sheet, const char *cell, double *number, struct error *err);

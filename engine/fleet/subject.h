@@ -79,9 +79,10 @@ struct subject {
     struct subject *next, *next_due;
 };
 
-#define EACH_POD(pod, subject) for (struct pod *pod = (subject)->pods; (pod); (pod) = (pod)->next)
+#define EACH_POD(pod, subject)                                                                     \
+    for (struct pod * (pod) = (subject)->pods; (pod); (pod) = (pod)->next)
 #define EACH_SERIES(one, pod, role)                                                                \
-    for (struct series *one = (pod)->series[role]; (one); (one) = (one)->next)
+    for (struct series * (one) = (pod)->series[role]; (one); (one) = (one)->next)
 
 static inline bool is_demand(enum role role)
 {

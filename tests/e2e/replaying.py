@@ -20,7 +20,10 @@ def replay(text, *flags):
     """The answers, with numbers as floats and None for an empty cell."""
     answers = csv.DictReader(io.StringIO(run("replay", *flags, stdin=text).stdout))
     return [
-        {key: cell if key == "reason" else float(cell) if cell else None for key, cell in row.items()}
+        {
+            key: cell if key == "reason" else float(cell) if cell else None
+            for key, cell in row.items()
+        }
         for row in answers
     ]
 

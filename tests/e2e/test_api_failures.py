@@ -99,7 +99,11 @@ def test_a_slow_target_times_out_and_delays_no_other(cluster, namespace, serve, 
         demand(sidecar, namespace, "quick", pods=5)
 
         assert "timed out" in failure(sidecar, "timeout", workload="slow", step="patch")["cause"]
-        order = [event["msg"] for event in events(sidecar) if "kind" in event and event["msg"] != "target seen"]
+        order = [
+            event["msg"]
+            for event in events(sidecar)
+            if "kind" in event and event["msg"] != "target seen"
+        ]
         assert order[:2] == ["patched", "call failed"]
         assert cluster.replicas(namespace, "quick") == 5
         assert cluster.replicas(namespace, "slow") == 2

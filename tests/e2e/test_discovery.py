@@ -32,7 +32,12 @@ def test_without_settings_a_workload_gets_every_series(serve):
     web = Workload("shop", "web", replicas=3, cluster="eu")
     sidecar.write(web.series(history(minutes=90), cores=2, rps=120))
     metrics = sidecar.metrics()
-    labels = {"cluster": "eu", "namespace": "shop", "workload": "web", "workload_type": "deployment"}
+    labels = {
+        "cluster": "eu",
+        "namespace": "shop",
+        "workload": "web",
+        "workload_type": "deployment",
+    }
     assert metrics.value("tidemark_cpu_usage_cores", **labels) == pytest.approx(2)
     assert metrics.value("tidemark_requests_per_second", **labels) == pytest.approx(120)
     assert metrics.value("tidemark_current_replicas", **labels) == 3
@@ -47,7 +52,9 @@ def test_pod_names_are_enough(serve):
     others = ["agent-x2x4z", "backup-29471040-x2x4z", "debug"]
     sidecar.write([cpu_of(pod, times) for pod in pods + others])
     assert workloads(sidecar) == {
-        ("deployment", "api"), ("deployment", "api-gateway"), ("statefulset", "db"),
+        ("deployment", "api"),
+        ("deployment", "api-gateway"),
+        ("statefulset", "db"),
     }
     assert sidecar.value("tidemark_cpu_usage_cores", workload="db") == pytest.approx(2)
     assert sidecar.reason(workload="db") == "unknown_pod_size"

@@ -31,7 +31,9 @@ def column(answers, name):
 
 def test_each_line_is_answered_before_the_next_is_read():
     pipe = subprocess.PIPE
-    with subprocess.Popen([TIDEMARK, "replay", *FIXED], stdin=pipe, stdout=pipe, text=True) as child:
+    with subprocess.Popen(
+        [TIDEMARK, "replay", *FIXED], stdin=pipe, stdout=pipe, text=True
+    ) as child:
         print(HEADER, file=child.stdin, flush=True)
         assert child.stdout.readline() == (
             "timestamp,replicas,reason,target,cooldown_seconds,"
@@ -50,8 +52,11 @@ def test_fixed_goes_up_at_once_and_down_to_the_highest_of_five_minutes():
 
 @pytest.mark.parametrize(
     ("flags", "replicas", "reason"),
-    [([], 2, "last_two_pods"), (["--min-replicas", "1"], 1, "demand"),
-     (["--min-replicas", "3"], 3, "min_replicas")],
+    [
+        ([], 2, "last_two_pods"),
+        (["--min-replicas", "1"], 1, "demand"),
+        (["--min-replicas", "3"], 3, "min_replicas"),
+    ],
 )
 def test_the_lower_bound(flags, replicas, reason):
     last = replay(cpu_rows([2] + [0.1] * 6), *FIXED, *flags)[-1]
