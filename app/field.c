@@ -13,7 +13,7 @@ static bool parse_ratio(const char *text, double *ratio, struct error *err)
     size_t len = strlen(text);
     if (len < 2 || len > sizeof digits || text[len - 1] != '%')
         return parse_number(text, ratio, err);
-    snprintf(digits, len, "%s", text);
+    snprintf(digits, sizeof digits, "%.*s", (int)len - 1, text);
     bool parsed = parse_number(digits, ratio, err);
     *ratio /= 100;
     return parsed;

@@ -3,8 +3,9 @@
 #include "app/field.h"
 #include "engine/policy/settings.h"
 
-/* These two are for a `struct policy_settings`, and the third for an `int64_t`. */
-extern const struct field policy_fields[], lare_fields[], period_fields[];
+extern const struct field policy_fields[], lare_fields[]; /* for a `struct policy_settings` */
+extern const struct field period_fields[];                /* for an `int64_t` */
+extern const struct field timezone_fields[];              /* for a `const char *` */
 
 /* Gives the name of a setting that contradicts another, and the cause; or NULL. */
 const char *policy_conflict(const struct policy_settings *settings, struct error *err);

@@ -113,7 +113,8 @@ static void print_cell(double value)
 static void answer(const struct replay *replay, struct decision decision)
 {
     const struct controller *controller = &replay->controller;
-    struct band band = controller_forecast(controller, &controller->requests, &replay->settings);
+    struct band band =
+        controller->follows_requests ? controller_forecast(controller) : UNKNOWN_BAND;
     printf("%.15g", seconds_of(replay->time_ms));
     print_cell(count_or_unknown(decision.replicas));
     printf(",%s", reason_name(decision.reason));
@@ -137,6 +138,7 @@ static bool take_row(struct replay *replay, struct error *err)
     seen.late = values[LATE] > seen.requests ? seen.requests : values[LATE];
     seen.cpu_cores = values[CPU_CORES];
     seen.ready = values[READY];
+    seen.steered = !isnan(values[REPLICAS]);
     int current = isnan(values[REPLICAS]) ? replay->replicas : (int)values[REPLICAS];
 
     controller_step(&replay->controller, &replay->settings, &seen, current);
@@ -170,8 +172,12 @@ static enum status replay(const struct command *command, int argc, char **argv)
 {
     struct policy_settings settings = default_policy_settings;
     int64_t period_ms = MINUTE_MS;
-    struct flag_group flags[] = {
-        {period_fields, &period_ms}, {policy_fields, &settings}, {lare_fields, &settings}, {0}};
+    const char *timezone = NULL;
+    struct flag_group flags[] = {{period_fields, &period_ms},
+                                 {timezone_fields, &timezone},
+                                 {policy_fields, &settings},
+                                 {lare_fields, &settings},
+                                 {0}};
     enum status status;
     struct error err;
     if (!command_parse(command, argc, argv, (struct arguments){.flags = flags}, &status))
@@ -179,16 +185,20 @@ static enum status replay(const struct command *command, int argc, char **argv)
     if (policy_conflict(&settings, &err))
         return command_misused(command, err.text);
 
-    struct replay *state = calloc(1, sizeof *state);
-    if (!state)
+    struct zone *zone = zone_load(timezone, &err);
+    struct replay *state = zone ? calloc(1, sizeof *state) : NULL;
+    if (!state) {
+        free(zone);
         return command_failed(command, "out of memory");
+    }
     state->settings = settings;
     state->period_ms = period_ms;
     state->sheet.in = stdin;
     state->replicas = REPLICAS_UNKNOWN;
-    controller_init(&state->controller, &settings, period_ms);
+    controller_init(&state->controller, &settings, (struct cadence){period_ms, zone});
     status = run(state, &err) ? STATUS_OK : command_failed(command, err.text);
     free(state);
+    free(zone);
     return status;
 }
 

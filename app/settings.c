@@ -93,6 +93,7 @@ static bool read_forecasts(struct reader *reader, yaml_node_t *node, void *place
 
 static const struct field top_fields[] = {
     {"", FIELD_INLINE, AT(fleet.period_ms), .fields = period_fields},
+    {"", FIELD_INLINE, AT(timezone), .fields = timezone_fields},
     {"max_lateness", FIELD_DURATION, AT(fleet.max_lateness_ms), 0, .high = (double)(7 * DAY_MS)},
     {"stale_after", FIELD_DURATION, AT(fleet.stale_after_ms), (double)SECOND_MS,
      .high = (double)DAY_MS},
@@ -120,7 +121,7 @@ static bool read_document(struct settings *settings, const char *name, struct er
     if (fleet->cluster && strlen(fleet->cluster) > 253)
         return reader_fail(&reader, root, "cluster", "is longer than 253 bytes");
     settings->exporter.period_ms = fleet->period_ms;
-    return true;
+    return (settings->fleet.zone = settings->zone = zone_load(settings->timezone, err));
 }
 
 struct settings *settings_parse(const char *name, const char *text, size_t len, struct error *err)
@@ -158,6 +159,7 @@ void settings_destroy(struct settings *settings)
         selector_free(&settings->selectors[i]);
     for (size_t i = 0; i < settings->fleet.forecast_count; i++)
         free(settings->fleet.forecasts[i].by.items);
+    free(settings->zone);
     free(settings->selectors);
     free(settings->fleet.workloads);
     free(settings->fleet.forecasts);

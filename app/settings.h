@@ -9,6 +9,8 @@ struct settings {
     struct exporter_config exporter;
 
     /* What the above borrow. */
+    const char *timezone;
+    struct zone *zone;
     yaml_document_t document;
     struct selector *selectors;
     size_t selector_count, selector_capacity;

@@ -14,7 +14,7 @@ static void log_steps(const struct trace *trace, enum log_level level, const cha
     const struct controller *controller = trace->controller;
     const struct observation *seen = &controller->seen;
     const struct forecaster *leading = controller_leading(controller);
-    struct band coming = controller_forecast(controller, leading, trace->settings);
+    struct band coming = controller_forecast(controller);
     double end = seen->period ? seconds_of((seen->period + 1) * controller->period_ms) : NAN;
     LOG_TRACE(level, "forecast", "demand", LOG_NUM("period_end", end),
               LOG_NUM("requests", seen->requests), LOG_NUM("late", seen->late),

@@ -97,8 +97,8 @@ static void count_pod(struct census *census, struct pod *pod, int64_t max_latene
         census->signals[role].late += state.late[role];
         census->signals[role].fresh += state.fresh[role] && !state.late[role];
     }
-    /* Latency is worth a short wait, but no doubt. */
-    for (size_t role = ROLE_TIMED; role <= ROLE_ON_TIME; role++)
+    /* Latency and throttling are worth a short wait, but no doubt. */
+    for (size_t role = ROLE_TIMED; role <= ROLE_SCHEDULED; role++)
         EACH_SERIES (series, pod, role)
             if (series_is_live(series) && !series_is_outranked(series) && !is_overdue(series))
                 census->complete_ms = min_i64(census->complete_ms, series->ring.last_ms);

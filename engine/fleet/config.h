@@ -1,5 +1,6 @@
 /* The settings, as the engine needs them. Whoever fills these in owns the memory. */
 #pragma once
+#include "engine/forecast/cadence.h"
 #include "engine/policy/settings.h"
 #include "engine/series/selector.h"
 
@@ -34,7 +35,8 @@ struct forecast_config {
 
 struct fleet_config {
     int64_t period_ms, max_lateness_ms, stale_after_ms;
-    const char *cluster; /* NULL when not set */
+    const struct zone *zone; /* NULL for UTC */
+    const char *cluster;     /* NULL when not set */
     struct workload_config defaults;
     struct workload_config *workloads;
     size_t workload_count;
@@ -44,3 +46,8 @@ struct fleet_config {
 };
 
 struct fleet_config default_fleet_config(void);
+
+static inline struct cadence cadence_of(const struct fleet_config *config)
+{
+    return (struct cadence){config->period_ms, config->zone};
+}

@@ -135,7 +135,7 @@ enum admission directory_series_model(struct fleet *fleet, const struct forecast
         return ADMITTED;
     if (is_full(fleet))
         return PAST_LIMIT;
-    *model = (struct subject *)series_model_create();
+    *model = (struct subject *)series_model_create(cadence_of(fleet->config));
     return enrol(fleet, *model, key, labels) ? ADMITTED : NO_MEMORY;
 }
 

@@ -1,14 +1,9 @@
 /* What the engine has to say about one workload, or about one model of a `forecasts:` entry. */
 #pragma once
 #include "base/labels.h"
+#include "engine/forecast/forecaster.h"
 #include "engine/policy/reason.h"
 #include "engine/policy/settings.h"
-
-enum { HORIZON_COUNT = 5 };
-extern const struct horizon {
-    const char *name; /* "1m" */
-    int64_t ms;
-} horizons[HORIZON_COUNT];
 
 enum bound { BOUND_LOW, BOUND_MID, BOUND_HIGH, BOUND_COUNT };
 extern const char *const bound_names[BOUND_COUNT];

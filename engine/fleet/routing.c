@@ -122,6 +122,11 @@ static enum admission add_container(const struct claim *claim, const struct work
     return add_to_workload(claim, (struct use){claim->rule->role, shape, part, 0, 0});
 }
 
+static bool is_pod_size(enum role role)
+{
+    return role == ROLE_POD_CPU || role == ROLE_POD_LIMIT;
+}
+
 static enum admission add_signal(const struct claim *claim)
 {
     const struct fleet *fleet = claim->fleet;
@@ -132,8 +137,10 @@ static enum admission add_signal(const struct claim *claim)
         return NOT_WANTED;
     if (role == ROLE_TIMED)
         return add_latency(claim, config);
-    if (role == ROLE_POD_CPU)
+    if (is_pod_size(role))
         return add_container(claim, config, SHAPE_LAST);
+    if (role == ROLE_THROTTLED || role == ROLE_SCHEDULED)
+        return add_container(claim, config, SHAPE_COUNTER);
     if (role == ROLE_CPU && is_cadvisor_cpu(claim->labels))
         return add_container(claim, config, SHAPE_CPU);
     enum shape shape = role == ROLE_CPU        ? SHAPE_CPU
@@ -188,7 +195,7 @@ static bool find_workload(struct claim *claim, int64_t time_ms)
         return false;
     switch (rule->route) {
     case ROUTE_BY_POD:
-        return (rule->role != ROLE_POD_CPU ||
+        return (!is_pod_size(rule->role) ||
                 text_is(labels_get(claim->labels, TEXT("resource")), "cpu")) &&
                find_by_pod(claim);
     case ROUTE_BY_ISTIO:

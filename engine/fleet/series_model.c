@@ -6,14 +6,14 @@
 
 #include <stdlib.h>
 
-struct series_model *series_model_create(void)
+struct series_model *series_model_create(struct cadence cadence)
 {
     struct series_model *model = calloc(1, sizeof *model);
     if (!model)
         return NULL;
     model->subject.report = (struct report){.kind = REPORT_SERIES, .values = model->values};
     model->outdated = true;
-    forecaster_init(&model->forecaster);
+    forecaster_init(&model->forecaster, cadence);
     return model;
 }
 
@@ -35,7 +35,7 @@ void series_model_report(struct series_model *model, int64_t period_ms)
     model->values[COLUMN_SERIES_TREND_SLOPE] =
         trend_fit(&model->history).slope / seconds_of(period_ms);
     model->values[COLUMN_SERIES_DRIFT] = drift_score(&model->forecaster.drift);
-    outlook_write(&model->forecaster, model->subject.open_period - 1, period_ms, 1,
+    outlook_write(&model->forecaster, model->subject.open_period - 1, 1,
                   model->values + COLUMN_SERIES_FORECAST);
 }
 

@@ -14,7 +14,7 @@ struct series_model {
 };
 
 /* To be freed with free(). Out of memory: NULL. */
-struct series_model *series_model_create(void);
+struct series_model *series_model_create(struct cadence cadence);
 void series_model_learn(struct series_model *model, int64_t period);
 void series_model_report(struct series_model *model, int64_t period_ms);
 

@@ -15,8 +15,12 @@ enum role {
     /* Two counters of a latency histogram. */
     ROLE_TIMED,
     ROLE_ON_TIME,
+    /* Two counters of the CPU scheduler's periods. */
+    ROLE_THROTTLED,
+    ROLE_SCHEDULED,
     /* What the cluster says. */
     ROLE_POD_CPU,
+    ROLE_POD_LIMIT,
     ROLE_REPLICAS,
     ROLE_READY,
     ROLE_COUNT,

@@ -113,14 +113,14 @@ struct total recent_total(const struct subject *subject, enum role role,
     return best.pods > 0 ? rounded(best, RECENT_DIGITS) : UNKNOWN_TOTAL;
 }
 
-struct histogram_side {
+struct counter_side {
     double rate, shares;
     bool whole;
 };
 
-static struct histogram_side read_side(const struct pod *pod, enum role role, int64_t period)
+static struct counter_side read_side(const struct pod *pod, enum role role, int64_t period)
 {
-    struct histogram_side side = {0};
+    struct counter_side side = {0};
     EACH_SERIES (series, pod, role) {
         if (series_is_outranked(series))
             continue;
@@ -137,8 +137,8 @@ struct latency latency_of_period(const struct subject *subject, int64_t period)
     double requests = 0, compared = 0, on_time = 0;
     bool whole = false, comparable = false;
     EACH_POD (pod, subject) {
-        struct histogram_side all = read_side(pod, ROLE_TIMED, period);
-        struct histogram_side fast = read_side(pod, ROLE_ON_TIME, period);
+        struct counter_side all = read_side(pod, ROLE_TIMED, period);
+        struct counter_side fast = read_side(pod, ROLE_ON_TIME, period);
         requests += all.rate;
         whole |= all.whole;
         /* A bucket that lacks samples would make its requests look late. */
@@ -151,6 +151,16 @@ struct latency latency_of_period(const struct subject *subject, int64_t period)
     double late_share = compared > 0 ? clamp(1 - on_time / compared, 0, 1) : 0;
     return (struct latency){whole ? round_to_digits(requests, PERIOD_DIGITS) : NAN,
                             comparable ? round(late_share * 1e9) / 1e9 : NAN};
+}
+
+double throttled_share(const struct subject *subject, int64_t period)
+{
+    double throttled = 0, scheduled = 0;
+    EACH_POD (pod, subject) {
+        throttled += read_side(pod, ROLE_THROTTLED, period).rate;
+        scheduled += read_side(pod, ROLE_SCHEDULED, period).rate;
+    }
+    return scheduled > 0 ? round_to_digits(throttled / scheduled, PERIOD_DIGITS) : NAN;
 }
 
 /* There may be several, from two copies of kube-state-metrics. */
@@ -187,8 +197,23 @@ struct headcount latest_count(const struct subject *subject, enum role role)
                               series->ring.last_ms};
 }
 
-double pod_cpu_at(const struct subject *subject, int64_t time_ms)
+/* One container without a limit leaves the pod without one. */
+static double limit_of(const struct pod *pod)
 {
+    struct pod_sum sum = {0};
+    int unlimited = 0;
+    EACH_SERIES (series, pod, ROLE_POD_CPU)
+        unlimited++;
+    EACH_SERIES (series, pod, ROLE_POD_LIMIT) {
+        pod_sum_add(&sum, series, series->ring.last_value);
+        unlimited--;
+    }
+    return sum.total > 0 && unlimited <= 0 ? round_to_digits(sum.total, PERIOD_DIGITS) : NAN;
+}
+
+struct pod_size pod_size_at(const struct subject *subject, int64_t time_ms)
+{
+    const struct pod *newest = NULL;
     double cores = 0;
     int64_t best_rank = -1;
     EACH_POD (pod, subject) {
@@ -206,9 +231,11 @@ double pod_cpu_at(const struct subject *subject, int64_t time_ms)
         if (sum.total > 0 && (rank > best_rank || (rank == best_rank && sum.total > cores))) {
             best_rank = rank;
             cores = sum.total;
+            newest = pod;
         }
     }
-    return cores > 0 ? round_to_digits(cores, PERIOD_DIGITS) : NAN;
+    return newest ? (struct pod_size){round_to_digits(cores, PERIOD_DIGITS), limit_of(newest)}
+                  : (struct pod_size){NAN, NAN};
 }
 
 bool has_named_pods(const struct subject *subject, enum role role)

@@ -20,11 +20,18 @@ struct latency {
 };
 
 struct latency latency_of_period(const struct subject *subject, int64_t period);
+/* Of the CPU scheduler's periods, in containers that have a limit. */
+double throttled_share(const struct subject *subject, int64_t period);
 
 /* The mean of a count that the cluster reports. */
 double count_of_period(const struct subject *subject, enum role role, int64_t period);
 struct headcount latest_count(const struct subject *subject, enum role role);
-/* One pod's CPU request in cores: that of the newest pod at the time. */
-double pod_cpu_at(const struct subject *subject, int64_t time_ms);
+
+struct pod_size {
+    double request, limit; /* cores */
+};
+
+/* That of the newest pod at the time. */
+struct pod_size pod_size_at(const struct subject *subject, int64_t time_ms);
 /* Whether the role's series say which pod they are from, so that pods can be counted. */
 bool has_named_pods(const struct subject *subject, enum role role);

@@ -27,7 +27,7 @@ struct workload *workload_create(const struct fleet_config *config, struct targe
         .recent_cpu_cores = NAN,
         .decision = UNDECIDED,
     };
-    controller_init(&workload->controller, &workload->config->scaling, config->period_ms);
+    controller_init(&workload->controller, &workload->config->scaling, cadence_of(config));
     return workload;
 }
 
@@ -111,7 +111,7 @@ static struct observation observe(const struct workload *workload, int64_t perio
     struct total requests = total_of_period(subject, ROLE_REQUESTS, period, 0);
     struct latency latency = latency_of_period(subject, period);
     double rate = subject->signals[ROLE_REQUESTS].first_ms ? requests.all : latency.requests;
-    double pod_cpu = pod_cpu_at(subject, (period + 1) * period_ms);
+    struct pod_size size = pod_size_at(subject, (period + 1) * period_ms);
     double ready = count_of_period(subject, ROLE_READY, period);
 
     struct observation seen = {
@@ -119,7 +119,9 @@ static struct observation observe(const struct workload *workload, int64_t perio
         .requests = round_to_digits(rate * seconds_of(period_ms), 8),
         .cpu_cores = cpu_demand(workload, cpu),
         .ready = isnan(ready) ? fmax(cpu.pods, requests.pods) : ready,
-        .pod_cpu = isnan(pod_cpu) ? workload->pod_cpu : pod_cpu,
+        .pod_cpu = isnan(size.request) ? workload->pod_cpu : size.request,
+        .pod_cpu_limit = size.limit,
+        .throttled = throttled_share(subject, period),
         .coverage = 1,
     };
     seen.late = seen.requests * latency.late_share;
@@ -146,6 +148,7 @@ void workload_learn(const struct fleet *fleet, struct workload *workload, int64_
     const struct policy_settings *settings = &workload->config->scaling;
     struct controller *controller = &workload->controller;
     struct observation seen = observe(workload, period);
+    seen.steered = workload_is_steered(fleet, workload);
     int current = replicas_before(fleet, workload, &seen);
     controller_step(controller, settings, &seen, current);
     workload->pod_cpu = seen.pod_cpu;
@@ -170,8 +173,9 @@ void workload_survey(struct workload *workload, const struct census *census)
     workload->recent.cpu_cores = cpu.warm;
     workload->recent.requests = recent_total(subject, ROLE_REQUESTS, census, 0).all *
                                 seconds_of(workload->controller.period_ms);
-    workload->recent.pod_cpu =
-        isnan(workload->pod_cpu) ? pod_cpu_at(subject, subject->newest_ms) : workload->pod_cpu;
+    workload->recent.pod_cpu = isnan(workload->pod_cpu)
+                                   ? pod_size_at(subject, subject->newest_ms).request
+                                   : workload->pod_cpu;
 }
 
 static bool has_pod_size(const struct workload *workload)

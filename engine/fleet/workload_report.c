@@ -14,11 +14,11 @@ static void report_models(struct workload *workload)
     values[COLUMN_VOLATILITY_ZSCORE] = controller->lare.zscore;
     values[COLUMN_TREND_SLOPE] = controller->lare.trend.slope;
     values[COLUMN_TREND_DURBIN_WATSON] = controller->lare.trend.durbin_watson;
-    values[COLUMN_FORECAST_ERROR_RATIO] = forecaster_error_ratio(leading);
+    values[COLUMN_FORECAST_ERROR_RATIO] = controller_error_ratio(controller);
     values[COLUMN_FORECAST_DRIFT] = drift_score(&leading->drift);
-    outlook_write(&controller->requests, period, period_ms, 1 / seconds_of(period_ms),
+    outlook_write(&controller->requests, period, 1 / seconds_of(period_ms),
                   values + COLUMN_FORECAST_REQUESTS);
-    outlook_write(&controller->cpu, period, period_ms, 1, values + COLUMN_FORECAST_CPU);
+    outlook_write(&controller->cpu, period, 1, values + COLUMN_FORECAST_CPU);
 }
 
 /* The last period's, unless late pods hold the periods back or it was unknown. */

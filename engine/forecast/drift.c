@@ -2,32 +2,92 @@
 
 #include "base/arithmetic.h"
 
-#include <stdbool.h>
-#include <string.h>
-
-static const double FEWEST_VALUES = 20, LEVEL_MEMORY = 40, USUAL_MEMORY = 1440;
+static const double LEVEL_MEMORY = 40, USUAL_MEMORY = 1440;
 /* On the scale of (a - b) / (a + b), where a threefold jump is 0.5. */
-static const double SMALLEST_DEPARTURE = 0.25, USUAL_TIMES = 4;
+static const double SMALLEST_DEPARTURE = 0.27, LARGEST_DEPARTURE = 0.4, USUAL_TIMES = 5;
+/* In quiet hours, departures are measured against this share of the usual size. */
+static const double QUIET = 0.5;
+/* Once drifting, it takes a departure this much smaller to stop, so that the alert is steady. */
+static const double STICKINESS = 2;
 
-void drift_learn(struct drift *drift, double value)
+/* The level waits while an alert has time to fire, and then follows quickly. */
+enum { FEWEST_VALUES = 20, WAITING_PERIODS = 15, ADAPTING_MEMORY = 15 };
+
+static double median_of_recent(const struct drift_track *track)
 {
-    memmove(drift->recent + 1, drift->recent, sizeof drift->recent - sizeof *drift->recent);
-    drift->recent[0] = value;
-    drift->count++;
-    double recent = 0;
-    for (int i = 0; i < DRIFT_RECENT; i++)
-        recent += drift->recent[i] / fmin(drift->count, DRIFT_RECENT);
-    bool judging = drift->count > FEWEST_VALUES;
-    drift->level =
-        running_mean(drift->level, value, judging ? LEVEL_MEMORY : drift->count, LEVEL_MEMORY);
+    for (size_t i = 0; i < DRIFT_RECENT - 1; i++) {
+        size_t below = 0, above = 0;
+        for (size_t j = 0; j < DRIFT_RECENT; j++) {
+            below += track->recent[j] < track->recent[i];
+            above += track->recent[j] > track->recent[i];
+        }
+        if (below <= DRIFT_RECENT / 2 && above <= DRIFT_RECENT / 2)
+            return track->recent[i];
+    }
+    return track->recent[DRIFT_RECENT - 1];
+}
 
-    double size = fabs(recent) + fabs(drift->level);
-    double departure = size > 0 ? fabs(recent - drift->level) / size : 0;
-    drift->score = departure / fmax(SMALLEST_DEPARTURE, USUAL_TIMES * sqrt(drift->usual_variance));
+static double departure_from(double expected, double actual, const struct past *past)
+{
+    double quiet = QUIET * (fabs(past->centre) + past->deviation) + resolution_of(actual);
+    return fabs(actual - expected) / fmax(fabs(actual) + fabs(expected), quiet);
+}
+
+static double least_departure(const struct drift *drift, const struct past *past)
+{
+    double actual = median_of_recent(&drift->tracks[DRIFT_ACTUAL]),
+           level = drift->tracks[DRIFT_ACTUAL].level;
+    double least = departure_from(level, actual, past);
+    for (size_t i = DRIFT_USUAL; i < DRIFT_TRACKS; i++) {
+        const struct drift_track *track = &drift->tracks[i];
+        double then = median_of_recent(track);
+        double scaled = level > 0 && track->level > 0 ? then * level / track->level
+                                                      : then + level - track->level;
+        least = fmin(least, departure_from(scaled, actual, past));
+        /* Coming back to the usual is no drift either. */
+        if (i == DRIFT_USUAL && !drift->drifting)
+            least = fmin(least, departure_from(then, actual, past));
+    }
+    return least;
+}
+
+static void record(struct drift *drift, const struct past *past)
+{
+    double values[DRIFT_TRACKS] = {past->lags[0] + past->excess, past->usual.median,
+                                   past->week.days[A_WEEK_AGO]};
+    /* After a gap, the old level says nothing. */
+    bool afresh = !drift->count++ || (double)(past->period - drift->period) > LEVEL_MEMORY;
+    double memory = drift->drifting > WAITING_PERIODS ? ADAPTING_MEMORY
+                    : drift->drifting                 ? INFINITY
+                    : drift->count > FEWEST_VALUES    ? LEVEL_MEMORY
+                                                      : (double)drift->count;
+    drift->period = past->period;
+    for (size_t i = 0; i < DRIFT_TRACKS; i++) {
+        struct drift_track *track = &drift->tracks[i];
+        if (afresh || isnan(track->level) || isnan(values[i])) {
+            for (size_t age = 0; age < DRIFT_RECENT; age++)
+                track->recent[age] = values[i];
+            track->level = values[i];
+        }
+        track->recent[drift->count % DRIFT_RECENT] = values[i];
+        track->level += (median_of_recent(track) - track->level) / memory;
+    }
+}
+
+void drift_learn(struct drift *drift, const struct past *past)
+{
+    record(drift, past);
+    double departure = least_departure(drift, past);
+    double limit = clamp(USUAL_TIMES * sqrt(drift->usual_variance), SMALLEST_DEPARTURE,
+                         INFINITY * LARGEST_DEPARTURE);
+    bool judging = drift->count > FEWEST_VALUES;
+    drift->score = departure / limit * (drift->drifting ? STICKINESS : 1);
+    drift->drifting = judging && drift->score > 1 ? drift->drifting + 1 : 0;
     /* A departure must not teach a young model that departures are usual. */
     bool departed = judging && drift->score > 0.5;
-    drift->usual_variance = running_mean(drift->usual_variance, square(departure),
-                                         departed ? USUAL_MEMORY : drift->count, USUAL_MEMORY);
+    drift->usual_variance =
+        running_mean(drift->usual_variance, square(fmin(departure, limit)),
+                     departed ? USUAL_MEMORY : (double)drift->count, USUAL_MEMORY);
 }
 
 double drift_score(const struct drift *drift)

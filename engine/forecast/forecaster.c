@@ -2,61 +2,73 @@
 
 #include "base/arithmetic.h"
 
-#include <assert.h>
+const struct horizon horizons[] = {{"1m", MINUTE_MS, 0, 2},
+                                   {"5m", 5 * MINUTE_MS, 2, 5},
+                                   {"15m", 15 * MINUTE_MS, 7, 5},
+                                   {"1h", HOUR_MS, 12, 8},
+                                   {"24h", DAY_MS, 20, 22}};
 
-static const double ERROR_MEMORY = 120;
+/* Past this, sums of squares leave the range of a float. */
+static const double LARGEST_VALUE = 1e24;
 
-void forecaster_init(struct forecaster *forecaster)
+static struct trials trials_of(struct forecaster *forecaster, size_t horizon)
 {
-    *forecaster = (struct forecaster){0};
-    arima_init(&forecaster->arima);
+    return (struct trials){forecaster->trials + horizons[horizon].first_trial,
+                           horizons[horizon].trials};
 }
 
-static double within_range(const struct forecaster *forecaster, double value)
+void forecaster_init(struct forecaster *forecaster, struct cadence cadence)
 {
-    return value < 0 && !forecaster->goes_negative ? 0 : value;
-}
-
-static void score(struct forecaster *forecaster, double value)
-{
-    double error = fabs(within_range(forecaster, arima_next(&forecaster->arima)) - value);
-    if (isnan(error))
-        return;
-    double count = ++forecaster->errors, naive_error = fabs(forecaster->arima.last - value);
-    forecaster->error = running_mean(forecaster->error, error, count, ERROR_MEMORY);
-    forecaster->naive_error =
-        running_mean(forecaster->naive_error, naive_error, count, ERROR_MEMORY);
+    *forecaster = (struct forecaster){.past.cadence = cadence};
+    for (size_t i = 0; i < HORIZON_COUNT; i++)
+        predictor_init(&forecaster->predictors[i], trials_of(forecaster, i),
+                       divide_up(horizons[i].ms, cadence.period_ms), false);
 }
 
 void forecaster_learn(struct forecaster *forecaster, int64_t period, double value)
 {
     if (isnan(value))
         return;
-    if (period == forecaster->last_period + 1)
-        score(forecaster, value);
-    else
-        arima_skip(&forecaster->arima, period - forecaster->last_period - 1);
-    forecaster->last_period = period;
     forecaster->goes_negative |= value < 0;
-    arima_learn(&forecaster->arima, value);
-    drift_learn(&forecaster->drift, value);
+    past_add(&forecaster->past, period, clamp(value, -LARGEST_VALUE, LARGEST_VALUE));
+    struct clues clues;
+    for (size_t i = 0; i < HORIZON_COUNT; i++)
+        predictor_step(&forecaster->predictors[i], trials_of(forecaster, i), &forecaster->past,
+                       &clues);
+    drift_learn(&forecaster->drift, &forecaster->past);
 }
 
-void forecaster_predict(const struct forecaster *forecaster, const int64_t *periods, size_t count,
-                        struct band *bands)
+static struct band between(struct band near, struct band far, double share)
 {
-    int64_t steps[FORECAST_MAX_BANDS] = {0};
-    assert(count <= FORECAST_MAX_BANDS);
-    for (size_t i = 0; i < count; i++)
-        steps[i] = max_i64(periods[i] - forecaster->last_period, 1);
-    arima_forecast(&forecaster->arima, steps, count, bands);
-    for (struct band *band = bands; band < bands + count; band++)
-        *band =
-            (struct band){within_range(forecaster, band->low), within_range(forecaster, band->mid),
-                          within_range(forecaster, band->high)};
+    return (struct band){near.low + (far.low - near.low) * share,
+                         near.mid + (far.mid - near.mid) * share,
+                         near.high + (far.high - near.high) * share};
 }
 
-double forecaster_error_ratio(const struct forecaster *forecaster)
+/* The last forecasts are of earlier periods than are asked for, so it reads between horizons. */
+static struct band band_in_gap(const struct forecaster *forecaster, const struct predictor *near,
+                               int64_t steps)
 {
-    return forecaster->naive_error > 0 ? forecaster->error / forecaster->naive_error : NAN;
+    for (const struct predictor *far = forecaster->predictors;
+         far < forecaster->predictors + HORIZON_COUNT; far++) {
+        int64_t from = near->question.steps, to = far->question.steps;
+        if (to >= steps)
+            return between(predictor_band(near), predictor_band(far),
+                           (double)(steps - from) / (double)(to - from));
+        near = to > from ? far : near;
+    }
+    return predictor_band(near);
+}
+
+struct band forecaster_band(const struct forecaster *forecaster, const struct predictor *predictor,
+                            int64_t period)
+{
+    int64_t gap = period - forecaster->past.period;
+    if (gap > divide_up(HOUR_MS, forecaster->past.cadence.period_ms))
+        return UNKNOWN_BAND;
+    struct band band = gap > 0 ? band_in_gap(forecaster, predictor, predictor->question.steps + gap)
+                               : predictor_band(predictor);
+    if (forecaster->goes_negative || isnan(band.mid))
+        return band;
+    return (struct band){fmax(band.low, 0), fmax(band.mid, 0), fmax(band.high, 0)};
 }

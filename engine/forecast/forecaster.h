@@ -1,25 +1,30 @@
 /* All that is learned about one signal, from one value a period. */
 #pragma once
-#include "engine/forecast/arima.h"
 #include "engine/forecast/drift.h"
+#include "engine/forecast/predictor.h"
+
+enum { HORIZON_COUNT = 5, FORECASTER_TRIALS = 42 };
+
+extern const struct horizon {
+    const char *name; /* "1m" */
+    int64_t ms;
+    size_t first_trial, trials;
+} horizons[HORIZON_COUNT];
 
 struct forecaster {
-    struct arima arima;
+    struct past past;
+    struct predictor predictors[HORIZON_COUNT];
+    struct trial trials[FORECASTER_TRIALS];
     struct drift drift;
-    int64_t last_period; /* of the last known value */
-    double error, naive_error, errors;
     bool goes_negative;
 };
 
-void forecaster_init(struct forecaster *forecaster);
+/* The zone must outlive it. */
+void forecaster_init(struct forecaster *forecaster, struct cadence cadence);
 /* Periods come in rising order. Those left out, and NaN, are unknown. */
 void forecaster_learn(struct forecaster *forecaster, int64_t period, double value);
 
-enum { FORECAST_MAX_BANDS = 8 };
-
-/* Bands for coming periods, in rising order. They stay at or above zero unless a value has been
- * below it. */
-void forecaster_predict(const struct forecaster *forecaster, const int64_t *periods, size_t count,
-                        struct band *bands);
-/* Recent one-step error over that of repeating the last value; NaN while unknown. */
-double forecaster_error_ratio(const struct forecaster *forecaster);
+/* A predictor of its past, as seen from the end of `period`. The band stays at or above zero unless
+ * a value has been below it. In a gap it widens, and after an hour it is unknown. */
+struct band forecaster_band(const struct forecaster *forecaster, const struct predictor *predictor,
+                            int64_t period);

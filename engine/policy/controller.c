@@ -1,32 +1,86 @@
 #include "engine/policy/controller.h"
 
 #include "base/arithmetic.h"
-#include "base/units.h"
 
-/* Requests that are missing for longer than this are no signal any more. */
-enum { REQUESTS_PATIENCE_PERIODS = 60 };
+/* A signal that is missing for longer than this is no signal any more. */
+enum { PATIENCE_PERIODS = 60 };
+static const double ERROR_MEMORY = 120;
+/* A reaction within a period is for demand that would spend the budget this many times as fast. */
+static const double SURGE_SPENDING = 3;
+static const double LOWEST_TARGET = 0.01;
+
+static void describe_auto(struct controller *controller, const struct policy_settings *settings)
+{
+    const struct auto_policy *policy = &controller->automatic;
+    controller->cooldown_ms = (int64_t)fmax(policy->hold, 1) * controller->period_ms;
+    controller->remaining_ms = (int64_t)policy->hold_remaining * controller->period_ms;
+    if (!policy->turns) {
+        controller->target = assumed_utilisation_at(1 - settings->objective);
+        controller->surge_target = NAN;
+        return;
+    }
+    const struct service *service = &controller->service;
+    double requests_per_capacity =
+        controller->sizes_by_cpu ? service->capacity / service->pod_cpu : 1;
+    double late_share = fmin(SURGE_SPENDING * auto_allowed_lateness(policy, settings), 0.5);
+    controller->target = fmax(controller->demand / policy->replicas, LOWEST_TARGET);
+    controller->surge_target =
+        requests_per_capacity * curve_utilisation_at(&policy->curve, late_share);
+}
 
 static void describe(struct controller *controller, const struct policy_settings *settings)
 {
+    if (settings->policy == POLICY_AUTO) {
+        describe_auto(controller, settings);
+        return;
+    }
     bool lare = settings->policy == POLICY_LARE;
     int64_t period_ms = controller->period_ms;
     controller->target = lare ? lare_target(&controller->lare, settings) : settings->target;
+    controller->surge_target = controller->target;
     controller->cooldown_ms =
         lare ? controller->lare.cooldown * period_ms : FIXED_WINDOW_SECONDS * SECOND_MS;
     controller->remaining_ms =
         (lare ? controller->lare.remaining : controller->fixed.remaining) * period_ms;
 }
 
-void controller_init(struct controller *controller, const struct policy_settings *settings,
-                     int64_t period_ms)
+static struct trials next_trials(struct controller *controller)
 {
-    *controller = (struct controller){.period_ms = period_ms,
+    return (struct trials){&controller->next_trial, 1};
+}
+
+static struct trials lead_trials(struct controller *controller)
+{
+    return (struct trials){controller->lead_trials, LEAD_TRIALS};
+}
+
+/* The statistics are in the leading signal's unit; LARE's cool-down has none. */
+static void start_following(struct controller *controller, bool requests, int64_t lead)
+{
+    struct lare before = controller->lare;
+    lare_init(&controller->lare);
+    controller->lare.cooldown = before.cooldown;
+    controller->lare.remaining = before.remaining;
+    predictor_init(&controller->next, next_trials(controller), 1, false);
+    predictor_init(&controller->lead, lead_trials(controller), lead, false);
+    controller->errors = controller->naive_error = 0;
+    controller->follows_requests = requests;
+}
+
+void controller_init(struct controller *controller, const struct policy_settings *settings,
+                     struct cadence cadence)
+{
+    *controller = (struct controller){.period_ms = cadence.period_ms,
                                       .seen = UNKNOWN_OBSERVATION,
                                       .proposal = proposal_none(REASON_NO_DATA),
                                       .demand = NAN};
-    forecaster_init(&controller->requests);
-    forecaster_init(&controller->cpu);
+    int64_t lead = divide_up(settings->startup_ms, cadence.period_ms) + 1;
+    forecaster_init(&controller->requests, cadence);
+    forecaster_init(&controller->cpu, cadence);
     lare_init(&controller->lare);
+    start_following(controller, false, lead);
+    if (settings->policy == POLICY_AUTO)
+        auto_init(&controller->automatic, lead);
     describe(controller, settings);
 }
 
@@ -35,81 +89,141 @@ const struct forecaster *controller_leading(const struct controller *controller)
     return controller->follows_requests ? &controller->requests : &controller->cpu;
 }
 
-static void follow(struct controller *controller, bool requests)
+/* Whether to go by the preferred of two signals. */
+static bool prefers(bool before, int64_t *absence, bool has_preferred, bool has_other)
 {
-    if (controller->follows_requests == requests)
-        return;
-    /* The statistics were in the other signal's unit; the cool-down has none. */
-    struct lare before = controller->lare;
-    lare_init(&controller->lare);
-    controller->lare.cooldown = before.cooldown;
-    controller->lare.remaining = before.remaining;
-    controller->follows_requests = requests;
+    *absence = has_preferred ? 0 : *absence + has_other;
+    return has_preferred || (before && *absence <= PATIENCE_PERIODS);
 }
 
-static void learn(struct controller *controller, const struct observation *seen)
+static void score(struct controller *controller, int64_t period, double value)
 {
-    forecaster_learn(&controller->requests, seen->period, seen->requests);
-    forecaster_learn(&controller->cpu, seen->period, seen->cpu_cores);
-    if (!isnan(seen->requests)) {
-        controller->periods_without_requests = 0;
-        follow(controller, true);
-    } else if (!isnan(seen->cpu_cores) &&
-               ++controller->periods_without_requests > REQUESTS_PATIENCE_PERIODS) {
-        follow(controller, false);
-    }
+    const struct past *past = &controller_leading(controller)->past;
+    if (period != past->period + 1 || isnan(controller->next.mid + value))
+        return;
+    double count = ++controller->errors, error = fabs(fmax(controller->next.mid, 0) - value);
+    double naive_error = fabs(past->lags[0] + past->excess - value);
+    controller->error = running_mean(controller->error, error, count, ERROR_MEMORY);
+    controller->naive_error =
+        running_mean(controller->naive_error, naive_error, count, ERROR_MEMORY);
+}
 
-    double value = controller->follows_requests ? seen->requests : seen->cpu_cores;
-    double next = arima_next(&controller_leading(controller)->arima);
-    if (!isnan(value))
-        lare_observe(&controller->lare, value, next < 0 ? 0 : next);
+static void learn(struct controller *controller, const struct observation *seen, double cores)
+{
+    bool requests = prefers(controller->follows_requests, &controller->periods_without_requests,
+                            !isnan(seen->requests), !isnan(cores));
+    if (requests != controller->follows_requests)
+        start_following(controller, requests, controller->lead.question.steps);
+    double value = requests ? seen->requests : cores;
+    score(controller, seen->period, value);
+    forecaster_learn(&controller->requests, seen->period, seen->requests);
+    forecaster_learn(&controller->cpu, seen->period, cores);
+    if (isnan(value))
+        return;
+    struct clues clues;
+    const struct past *past = &controller_leading(controller)->past;
+    predictor_step(&controller->next, next_trials(controller), past, &clues);
+    predictor_step(&controller->lead, lead_trials(controller), past, &clues);
+    lare_observe(&controller->lare, value, controller->next.mid < 0 ? 0 : controller->next.mid);
+}
+
+static struct proposal decide_auto(struct controller *controller,
+                                   const struct policy_settings *settings, struct load load,
+                                   int current)
+{
+    const struct observation *seen = &controller->seen;
+    bool has_cpu = !isnan(load.cores) && controller->service.pod_cpu > 0;
+    bool by_cpu = prefers(controller->sizes_by_cpu, &controller->periods_without_cpu, has_cpu,
+                          settings->pod_requests_per_second > 0);
+    if (by_cpu != controller->sizes_by_cpu)
+        auto_init(&controller->automatic, controller->lead.question.steps);
+    controller->sizes_by_cpu = by_cpu;
+    if (by_cpu && !has_cpu) {
+        /* Requests stand in for a while, and only to add pods. */
+        struct decision least =
+            size_for(settings, controller->demand, controller->surge_target, current);
+        return (struct proposal){least, REPLICAS_LIMIT, REASON_INCOMPLETE_DATA};
+    }
+    struct auto_input input = {&controller->cpu.past,
+                               controller->service.capacity,
+                               load.utilisation,
+                               load.understated,
+                               controller->follows_requests ? seen->requests : load.cores,
+                               seen,
+                               current};
+    if (!by_cpu) {
+        input.past = &controller->requests.past;
+        input.capacity = settings->pod_requests_per_second * seconds_of(controller->period_ms);
+        input.utilisation = seen->ready > 0 ? controller->demand / seen->ready : NAN;
+    }
+    return auto_decide(&controller->automatic, settings, input);
 }
 
 /* What went unmeasured may be demand. That holds pods, but adds none. */
 static void allow_for_unseen(struct controller *controller, const struct policy_settings *settings,
-                             double possible_demand, int current)
+                             int current)
 {
+    double possible_demand = controller->demand / controller->seen.coverage;
     int pods = size_for(settings, possible_demand, controller->target, current).replicas;
-    if (pods > controller->proposal.most) {
+    if (controller->seen.coverage < 1 && pods > controller->proposal.most) {
         controller->proposal.most = pods;
         controller->proposal.hold = REASON_INCOMPLETE_DATA;
     }
 }
 
+static enum reason why_undecided(const struct controller *controller)
+{
+    const struct observation *seen = &controller->seen;
+    bool sized = !isnan(controller->demand);
+    bool measured = !isnan(seen->cpu_cores) || !isnan(seen->requests);
+    return measured && !sized ? REASON_UNKNOWN_POD_SIZE : REASON_NO_DATA;
+}
+
 void controller_step(struct controller *controller, const struct policy_settings *settings,
                      const struct observation *seen, int current)
 {
-    learn(controller, seen);
+    struct observation needed = *seen;
+    struct load load = {seen->cpu_cores, NAN, false};
+    if (settings->policy == POLICY_AUTO) {
+        bool crowded = seen->ready < pipeline_ready(&controller->automatic.asked);
+        load = service_observe(&controller->service, settings, seen, crowded);
+        needed.cpu_cores =
+            isnan(load.cores) && controller->sizes_by_cpu &&
+                    !(settings->pod_requests_per_second > 0)
+                ? service_cores_for(&controller->service, seen->requests, fmax(seen->ready, 0))
+                : load.cores;
+    }
+    learn(controller, seen, load.cores);
     controller->seen = *seen;
     describe(controller, settings);
 
-    double demand = demand_in_pods(settings, seen, controller->period_ms);
+    double demand = demand_in_pods(settings, &needed, controller->period_ms);
     if (isnan(demand)) {
-        bool sized = !isnan(controller->demand);
-        bool measured = !isnan(seen->cpu_cores) || !isnan(seen->requests);
-        controller->proposal =
-            proposal_none(measured && !sized ? REASON_UNKNOWN_POD_SIZE : REASON_NO_DATA);
+        controller->proposal = proposal_none(why_undecided(controller));
         return;
     }
-    struct decision wanted = size_for(settings, demand, controller->target, current);
-    controller->proposal = settings->policy == POLICY_LARE
-                               ? lare_decide(&controller->lare, wanted, current)
-                               : fixed_decide(&controller->fixed, wanted, controller->period_ms);
-    allow_for_unseen(controller, settings, demand / seen->coverage, current);
     controller->demand = demand;
     controller->decided_periods++;
+    struct decision wanted = size_for(settings, demand, controller->target, current);
+    if (settings->policy == POLICY_AUTO)
+        controller->proposal = decide_auto(controller, settings, load, current);
+    else if (settings->policy == POLICY_LARE)
+        controller->proposal = lare_decide(&controller->lare, wanted, current);
+    else
+        controller->proposal = fixed_decide(&controller->fixed, wanted, controller->period_ms);
     describe(controller, settings);
+    allow_for_unseen(controller, settings, current);
 }
 
-struct band controller_forecast(const struct controller *controller,
-                                const struct forecaster *forecaster,
-                                const struct policy_settings *settings)
+struct band controller_forecast(const struct controller *controller)
 {
-    int64_t period =
-        controller->seen.period + divide_up(settings->startup_ms, controller->period_ms) + 1;
-    struct band band;
-    forecaster_predict(forecaster, &period, 1, &band);
-    return band;
+    return forecaster_band(controller_leading(controller), &controller->lead,
+                           controller->seen.period);
+}
+
+double controller_error_ratio(const struct controller *controller)
+{
+    return controller->naive_error > 0 ? controller->error / controller->naive_error : NAN;
 }
 
 bool controller_has_history(const struct controller *controller)

@@ -1,36 +1,53 @@
-/* One workload's models and policy, stepped once a period. `serve` and `replay` both run this. */
+/* One workload's models and policy, stepped once a period. `serve`, `replay` and `backtest` all run
+ * this. */
 #pragma once
 #include "engine/forecast/forecaster.h"
+#include "engine/policy/auto.h"
 #include "engine/policy/fixed.h"
 #include "engine/policy/lare.h"
+
+enum { LEAD_TRIALS = 4 };
 
 struct controller {
     int64_t period_ms;
     struct forecaster requests, cpu;
-    bool follows_requests; /* else LARE's statistics and the drift are those of the CPU */
+
+    /* Of the leading signal: requests, or CPU where there are none. */
+    bool follows_requests;
     int64_t periods_without_requests;
+    struct predictor next, lead; /* one period ahead; the first that a new pod would serve */
+    struct trial next_trial, lead_trials[LEAD_TRIALS];
+    double errors, error, naive_error; /* of `next`, and of repeating the last value */
     struct lare lare;
-    struct fixed fixed;
+
+    struct service service;
+    bool sizes_by_cpu; /* else `auto` goes by pod_requests_per_second */
+    int64_t periods_without_cpu;
+    union {
+        struct fixed fixed;
+        struct auto_policy automatic;
+    };
 
     struct observation seen; /* the last period */
     struct proposal proposal;
     int64_t decided_periods; /* how many had a demand to decide on */
     double demand;           /* in pods, at the last of those; NaN before */
     double target;
+    double surge_target; /* to size by within a period; NaN where that would be a guess */
     int64_t cooldown_ms, remaining_ms;
 };
 
+/* The zone must outlive it. The policy and the start-up time must stay as they are here. */
 void controller_init(struct controller *controller, const struct policy_settings *settings,
-                     int64_t period_ms);
+                     struct cadence cadence);
 /* Learns from one period, later than the last, and makes a new proposal. */
 void controller_step(struct controller *controller, const struct policy_settings *settings,
                      const struct observation *seen, int current);
 
-/* The forecaster of requests; of CPU where there is no request signal. */
 const struct forecaster *controller_leading(const struct controller *controller);
-/* The forecast for the first period that a pod started now would serve. */
-struct band controller_forecast(const struct controller *controller,
-                                const struct forecaster *forecaster,
-                                const struct policy_settings *settings);
+/* Of the leading signal, in the first period that a pod started now would serve. */
+struct band controller_forecast(const struct controller *controller);
+/* Recent one-step error over that of repeating the last value; NaN while unknown. */
+double controller_error_ratio(const struct controller *controller);
 /* Whether it has decided on a full cool-down's worth of data. */
 bool controller_has_history(const struct controller *controller);

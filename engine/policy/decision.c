@@ -15,10 +15,20 @@ struct decision proposal_apply(struct proposal proposal, int current)
                                                : (struct decision){replicas, proposal.hold};
 }
 
+double pod_cpu_of(const struct policy_settings *settings, const struct observation *seen)
+{
+    return settings->pod_cpu > 0 ? settings->pod_cpu : seen->pod_cpu;
+}
+
+double pod_limit_of(const struct policy_settings *settings, const struct observation *seen)
+{
+    return settings->pod_cpu_limit > 0 ? settings->pod_cpu_limit : seen->pod_cpu_limit;
+}
+
 double demand_in_pods(const struct policy_settings *settings, const struct observation *seen,
                       int64_t period_ms)
 {
-    double pod_cpu = settings->pod_cpu > 0 ? settings->pod_cpu : seen->pod_cpu;
+    double pod_cpu = pod_cpu_of(settings, seen);
     if (pod_cpu > 0 && !isnan(seen->cpu_cores))
         return seen->cpu_cores / pod_cpu;
     if (settings->pod_requests_per_second > 0)

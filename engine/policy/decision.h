@@ -8,12 +8,14 @@
 
 /* One period of one workload. NaN is unknown. */
 struct observation {
-    int64_t period;        /* its end is (period + 1) * period_ms after the Unix epoch */
-    double requests, late; /* in the period */
-    double cpu_cores;      /* used by all pods */
-    double ready;          /* pods that served */
-    double pod_cpu;        /* one pod's request in cores, as the cluster has it */
-    double coverage;       /* share of the real demand that the totals surely hold */
+    int64_t period;                /* its end is (period + 1) * period_ms after the Unix epoch */
+    double requests, late;         /* in the period */
+    double cpu_cores;              /* used by all pods */
+    double ready;                  /* pods that served */
+    double pod_cpu, pod_cpu_limit; /* of one pod in cores, as the cluster has them */
+    double throttled; /* share of the scheduler's periods in which the limit stopped a pod */
+    double coverage;  /* share of the real demand that the totals surely hold */
+    bool steered;     /* the pods are those that were decided on */
 };
 
 #define UNKNOWN_OBSERVATION                                                                        \
@@ -22,6 +24,8 @@ struct observation {
                           .cpu_cores = NAN,                                                        \
                           .ready = NAN,                                                            \
                           .pod_cpu = NAN,                                                          \
+                          .pod_cpu_limit = NAN,                                                    \
+                          .throttled = NAN,                                                        \
                           .coverage = 1})
 
 struct decision {
@@ -46,6 +50,9 @@ struct proposal {
 struct proposal proposal_none(enum reason reason);
 struct decision proposal_apply(struct proposal proposal, int current);
 
+/* The settings overrule the cluster. NaN if neither knows. */
+double pod_cpu_of(const struct policy_settings *settings, const struct observation *seen);
+double pod_limit_of(const struct policy_settings *settings, const struct observation *seen);
 /* Demand in pods that are 100% used; NaN without a signal and a pod size to go with it. */
 double demand_in_pods(const struct policy_settings *settings, const struct observation *seen,
                       int64_t period_ms);

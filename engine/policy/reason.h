@@ -4,6 +4,11 @@
 #define REASONS(X)                                                                                 \
     X(DEMAND, "demand", "The policy sized the workload for its demand.")                           \
     X(SURGE, "surge", "Demand rose within a period, so the scale-up did not wait for its end.")    \
+    X(FORECAST, "forecast", "Pods were added for demand that is expected but not here yet.")       \
+    X(SATURATED, "saturated", "The pods were full, so it sized for more than they could use.")     \
+    X(LATENESS, "lateness", "Requests are unexpectedly late; more pods will show if they help.")   \
+    X(LATE_NOT_CAPACITY, "late_not_capacity", "Requests are late, but capacity is not the cause.") \
+    X(UNUSUAL_DROP, "unusual_drop", "Demand is far below the usual, so half the pods are kept.")   \
     X(COOLDOWN, "cooldown", "Fewer pods would do, but the cool-down has not run out.")             \
     X(RISING_TREND, "rising_trend", "Fewer pods would do, but demand is trending up.")             \
     X(MIN_REPLICAS, "min_replicas", "Held up by min_replicas.")                                    \

@@ -4,10 +4,10 @@
 
 #include <stddef.h>
 
-const char *const policy_names[] = {"lare", "fixed", NULL};
+const char *const policy_names[] = {"lare", "fixed", "auto", NULL};
 
 const struct policy_settings default_policy_settings = {
-    .policy = POLICY_LARE,
+    .policy = POLICY_AUTO,
     .objective = 0.99,
     .target = 0.75,
     .target_min = 0.05,

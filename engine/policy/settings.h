@@ -2,7 +2,7 @@
 #pragma once
 #include <stdint.h>
 
-enum policy { POLICY_LARE, POLICY_FIXED, POLICY_COUNT };
+enum policy { POLICY_LARE, POLICY_FIXED, POLICY_AUTO, POLICY_COUNT };
 extern const char *const policy_names[POLICY_COUNT + 1]; /* ends with NULL */
 
 /* Counts stay below this, so that arithmetic on them cannot overflow. */
@@ -14,7 +14,7 @@ struct policy_settings {
     double target;                  /* CPU use as a share of the request */
     double target_min, target_max;  /* the range of LARE's target */
     int min_replicas, max_replicas; /* 0 when not set */
-    double pod_cpu;                 /* cores; 0 when not set */
+    double pod_cpu, pod_cpu_limit;  /* cores; 0 when not set */
     double pod_requests_per_second; /* 0 when not set */
     int64_t startup_ms;
 };

@@ -9,9 +9,10 @@ struct decision surge_need(const struct controller *controller,
 {
     double certain = exact ? demand : demand / TOLERANCE;
     bool risen = exact ? !isnan(demand) : certain > controller->demand;
-    if (!risen || size_for(settings, certain, controller->target, planned).replicas <= planned)
+    if (!risen || isnan(controller->surge_target) ||
+        size_for(settings, certain, controller->surge_target, planned).replicas <= planned)
         return (struct decision){REPLICAS_UNKNOWN, REASON_SURGE};
-    struct decision need = size_for(settings, demand, controller->target, planned);
+    struct decision need = size_for(settings, demand, controller->surge_target, planned);
     return (struct decision){need.replicas,
                              need.reason == REASON_DEMAND ? REASON_SURGE : need.reason};
 }

@@ -17,7 +17,7 @@ from workload import Workload
 
 CORES, REQUESTS_PER_SECOND = 1.9, 200
 # On pods of one core, any target in this range gives 3 pods for that load, and 8 for thrice it.
-TARGETS = {"target": 0.75, "lare": {"target_min": 0.72, "target_max": 0.78}}
+TARGETS = {"policy": "lare", "target": 0.75, "lare": {"target_min": 0.72, "target_max": 0.78}}
 
 
 class Service(HTTPServer):

@@ -1,0 +1,45 @@
+#include "engine/forecast/archive.h"
+
+#include "base/arithmetic.h"
+
+static void clear_open(struct archive *archive)
+{
+    for (size_t i = 0; i < HOUR_MINUTES; i++)
+        archive->open[i] = NAN;
+}
+
+static void pack(const float *values, struct archive_hour *hour)
+{
+    float low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < HOUR_MINUTES; i++) {
+        low = fminf(low, values[i]);
+        high = fmaxf(high, values[i]);
+    }
+    *hour = (struct archive_hour){.low = low, .step = (high - low) / (UINT8_MAX - 1)};
+    for (size_t i = 0; i < HOUR_MINUTES; i++)
+        if (!isnan(values[i]))
+            hour->levels[i] = (uint8_t)clamp((values[i] - low) / hour->step + 1.5, 1, UINT8_MAX);
+}
+
+void archive_add(struct archive *archive, int64_t minute, double value)
+{
+    if (!archive->open_hour) {
+        archive->origin = minute - HOUR_MINUTES;
+        archive->open_hour = 1;
+        clear_open(archive);
+    }
+    int64_t since = minute - archive->origin, hour = since / HOUR_MINUTES;
+    if (hour < archive->open_hour)
+        return;
+    for (int64_t done = 0; done < min_i64(hour - archive->open_hour, ARCHIVE_HOURS + 1); done++) {
+        pack(archive->open, &archive->hours[(archive->open_hour + done) % ARCHIVE_HOURS]);
+        clear_open(archive);
+    }
+    archive->open_hour = hour;
+
+    float *slot = &archive->open[since % HOUR_MINUTES];
+    archive->last_count = minute == archive->last_minute ? archive->last_count + 1 : 1;
+    archive->last_minute = minute;
+    *slot =
+        (float)(archive->last_count > 1 ? *slot + (value - *slot) / archive->last_count : value);
+}

@@ -1,0 +1,81 @@
+#include "engine/forecast/past.h"
+
+#include "base/arithmetic.h"
+
+#include <string.h>
+
+/* In periods. */
+static const double MEAN_MEMORY[SPEEDS] = {4, 12, 150}, PACE_MEMORY[SPEEDS] = {2, 10, 60};
+static const double LONG_MEMORY = 4000;
+static const double HOURS_REMEMBERED = 24;
+
+/* A value counts for no more than a few times the farthest so far. The fence moves with it, so a
+ * real jump is learned within a few periods, and a lone wild value leaves little trace. */
+static double fenced(const struct past *past, double value)
+{
+    double reach = fmax(3 * past->farthest, 4 * fabs(past->centre));
+    return past->count >= PAST_LAGS && past->centre != 0
+               ? clamp(value, past->centre - reach, past->centre + reach)
+               : value;
+}
+
+static void add_change(struct past *past, int64_t minute, double change)
+{
+    double count = (double)past->count - 1;
+    for (size_t i = 0; i < SPEEDS; i++)
+        past->paces[i] = running_mean(past->paces[i], fabs(change), count, PACE_MEMORY[i]);
+    past->usual_pace = running_mean(past->usual_pace, fabs(change), count, LONG_MEMORY);
+    float *mean = &past->by_minute[minute % HOUR_MINUTES];
+    *mean = (float)running_mean(*mean, change, count / HOUR_MINUTES + 2, HOURS_REMEMBERED);
+}
+
+/* What happened in a gap is unknown, so the means give way as if it had all been `value`. */
+static void bridge(struct past *past, int64_t gap, double value, double usual)
+{
+    for (size_t i = 0; gap >= PAST_LAGS && i < PAST_LAGS; i++)
+        past->lags[i] = value;
+    for (size_t i = 0; i < SPEEDS; i++) {
+        double share = -expm1(-(double)gap / MEAN_MEMORY[i]);
+        past->means[i] += (value - past->means[i]) * share;
+        past->usual_means[i] += (usual - past->usual_means[i]) * share;
+    }
+}
+
+static void add_level(struct past *past, double value, double usual)
+{
+    double count = (double)past->count;
+    memmove(past->lags + 1, past->lags, sizeof past->lags - sizeof *past->lags);
+    past->lags[0] = value;
+    for (size_t i = 0; i < SPEEDS; i++) {
+        past->means[i] = running_mean(past->means[i], value, count, MEAN_MEMORY[i]);
+        past->usual_means[i] = running_mean(past->usual_means[i], usual, count, MEAN_MEMORY[i]);
+    }
+    past->centre = running_mean(past->centre, value, count, LONG_MEMORY);
+    double distance = fabs(value - past->centre);
+    past->deviation = running_mean(past->deviation, distance, count, LONG_MEMORY);
+    past->farthest = fmax(distance, past->farthest * (1 - 1 / LONG_MEMORY));
+    past->highest = fmax(value, past->highest + (past->centre - past->highest) / LONG_MEMORY);
+}
+
+void past_add(struct past *past, int64_t period, double value)
+{
+    double kept = fenced(past, value);
+    int64_t minute = minute_of(past->cadence, period);
+    int64_t gap = past->count ? period - past->period - 1 : INT64_MAX;
+    past->excess = value - kept;
+    past->age += past->count ? gap + 1 : 0;
+    past->period = period;
+    past->count++;
+
+    int64_t minutes = divide_up(past->cadence.period_ms, MINUTE_MS);
+    for (int64_t i = 0; i < minutes; i++)
+        archive_add(&past->archive, minute - minutes / 2 + i, kept);
+    past->week = week_before(&past->archive, minute);
+    past->usual = week_summarise(&past->week);
+    double usual = past->usual.count ? past->usual.mean : kept;
+    if (gap)
+        bridge(past, gap, kept, usual);
+    else
+        add_change(past, minute, kept - past->lags[0]);
+    add_level(past, kept, usual);
+}

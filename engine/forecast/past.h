@@ -1,0 +1,35 @@
+/* What is remembered of a signal, for the predictors of all horizons to share. */
+#pragma once
+#include "engine/forecast/week.h"
+
+enum { PAST_LAGS = 7 };
+enum { QUICK, MEDIUM, SLOW, SPEEDS };
+
+/* All zeros but the cadence is empty. */
+struct past {
+    struct cadence cadence;
+    int64_t count, period;  /* of the last value */
+    int64_t age;            /* periods since the first value */
+    double lags[PAST_LAGS]; /* newest first */
+    double excess;          /* the part of the last value that was too wild to learn */
+
+    double means[SPEEDS];
+    double paces[SPEEDS], usual_pace; /* mean absolute changes */
+    double centre, deviation;         /* over days */
+    double highest, farthest;         /* a value, and a distance from the centre; both fade */
+
+    struct week week; /* at the minute of the last value */
+    struct week_summary usual;
+    double usual_means[SPEEDS];    /* as `means`, of what is usual at the time */
+    float by_minute[HOUR_MINUTES]; /* mean change at each minute of the hour */
+    struct archive archive;
+};
+
+/* Periods come in rising order, and values are finite. */
+void past_add(struct past *past, int64_t period, double value);
+
+/* Differences below this are rounding, and no spread is taken to be smaller. */
+static inline double resolution_of(double value)
+{
+    return 1e-6 * fabs(value) + 1e-12;
+}

@@ -1,0 +1,89 @@
+#include "engine/forecast/peak.h"
+
+#include "base/arithmetic.h"
+
+/* In spreads. */
+static const double JUMP_SIZE = 8, BEYOND_RECORD = 4;
+static const double JUMP_PRIOR = 0.2, JUMP_MEMORY = 200;
+/* The far tail is mostly the prior's, and no count of pods is worth that. */
+static const double TAIL_IGNORED = 3e-4;
+
+void peak_init(struct peak *peak, int64_t steps)
+{
+    *peak = (struct peak){0};
+    predictor_init(&peak->predictor, (struct trials){peak->trials, PEAK_TRIALS}, steps, true);
+}
+
+static void settle_jump(struct peak *peak, const struct past *past)
+{
+    int kind = peak->awaited.kind;
+    bool came = past->lags[0] > peak->awaited.mark;
+    if (!kind || (!came && past->age < peak->awaited.due))
+        return;
+    float keep = (float)(1 - 1 / JUMP_MEMORY);
+    peak->jumps_expected[kind] = peak->jumps_expected[kind] * keep + 1;
+    peak->jumps_seen[kind] = peak->jumps_seen[kind] * keep + (float)came;
+    peak->awaited.kind = 0;
+}
+
+static void look_for_jump(struct peak *peak, const struct past *past, const struct week *rises)
+{
+    double last = past->lags[0], expected = fmax(peak->predictor.mid - last, 0), top = 0;
+    int agreeing = 0, known = 0;
+    for (size_t day = 0; day < WEEK_DAYS; day++)
+        top = fmax(top, rises->days[day]);
+    peak->jump_kind = 0;
+    if (!(top > expected + JUMP_SIZE * peak->predictor.spread))
+        return;
+    for (size_t day = 0; day < WEEK_DAYS; day++) {
+        agreeing += rises->days[day] > top / 2;
+        known += !isnan(rises->days[day]);
+    }
+    peak->jump_kind =
+        (2 * agreeing > known ? 3 : min_int(agreeing, 2)) + 4 * (rises->days[A_WEEK_AGO] > top / 2);
+    peak->jump_to = last + top;
+    if (peak->awaited.kind)
+        return;
+    peak->awaited.due = past->age + peak->predictor.question.steps;
+    peak->awaited.mark = last + 0.75 * top + 0.25 * expected;
+    peak->awaited.kind = peak->jump_kind;
+}
+
+void peak_step(struct peak *peak, const struct past *past)
+{
+    struct clues clues;
+    predictor_step(&peak->predictor, (struct trials){peak->trials, PEAK_TRIALS}, past, &clues);
+    settle_jump(peak, past);
+    look_for_jump(peak, past, &clues.rises);
+}
+
+static void add_outcome(struct outcomes *outcomes, double value, double chance)
+{
+    if (!outcomes->count || outcomes->values[outcomes->count - 1] != value) {
+        outcomes->values[outcomes->count] = value;
+        outcomes->chances[outcomes->count++] = 0;
+    }
+    outcomes->chances[outcomes->count - 1] += chance;
+}
+
+void peak_outcomes(const struct peak *peak, const struct past *past, double least_spread,
+                   struct outcomes *outcomes)
+{
+    const struct predictor *predictor = &peak->predictor;
+    double mid = isnan(predictor->mid) ? past->lags[0] : predictor->mid;
+    double spread = fmax(predictor->spread, least_spread), left = 1;
+    double ceiling = fmax(past->highest, mid + BEYOND_RECORD * spread);
+    int kind = peak->jump_kind;
+    double jump_chance =
+        kind ? (peak->jumps_seen[kind] + JUMP_PRIOR) / (peak->jumps_expected[kind] + 2) : 0;
+
+    float shares[RESIDUAL_BINS];
+    const float *errors = residuals_centres();
+    predictor_shares(predictor, shares);
+    outcomes->count = 0;
+    for (size_t i = 0; i < RESIDUAL_BINS && left > TAIL_IGNORED; left -= shares[i++])
+        add_outcome(outcomes, fmax(fmin(mid + errors[i] * spread, ceiling), 0),
+                    shares[i] * (1 - jump_chance));
+    if (kind)
+        add_outcome(outcomes, peak->jump_to, jump_chance);
+}

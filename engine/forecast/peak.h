@@ -1,0 +1,33 @@
+/* How high a signal may go within the next few periods, as values with their chances. */
+#pragma once
+#include "engine/forecast/predictor.h"
+
+enum { PEAK_TRIALS = 6, PEAK_OUTCOMES = RESIDUAL_BINS + 1, JUMP_KINDS = 8 };
+
+struct peak {
+    struct predictor predictor;
+    struct trial trials[PEAK_TRIALS];
+
+    /* A jump that some earlier days had at this time, and that the predictor does not expect. Its
+     * kind says which days; how often each kind comes true is learned. */
+    double jump_to;
+    int jump_kind; /* 0 for none */
+    float jumps_expected[JUMP_KINDS], jumps_seen[JUMP_KINDS];
+    struct {
+        int64_t due;
+        double mark;
+        int kind;
+    } awaited;
+};
+
+struct outcomes {
+    size_t count;
+    double values[PEAK_OUTCOMES], chances[PEAK_OUTCOMES];
+};
+
+void peak_init(struct peak *peak, int64_t steps);
+/* To be called once after each value. */
+void peak_step(struct peak *peak, const struct past *past);
+/* For a signal that is not negative. The spread is taken to be `least_spread` or more. */
+void peak_outcomes(const struct peak *peak, const struct past *past, double least_spread,
+                   struct outcomes *outcomes);

@@ -1,0 +1,177 @@
+#include "engine/forecast/predictor.h"
+
+#include "base/arithmetic.h"
+
+#include <string.h>
+
+static const double CHANGE_DOUBT = 0.4, CHANGE_MEMORY = 2000;
+static const double WIDTH_DOUBT = 0.05, WIDTH_MEMORY = 3000;
+static const double ERROR_MEMORY = 5000, RECENT_MEMORY = 20, HOURS_REMEMBERED = 100;
+/* How many outcomes the first guesses at the errors' size and shape are worth. */
+static const double SIZE_PRIOR = 5, SHAPE_PRIOR = 30;
+static const double NARROWEST = -1, WIDEST = 4, CLIMATES_PER_WIDENING = 1.2;
+/* In spreads. Larger errors pull the forecast, and the spread, no harder than these. */
+static const double LARGE_ERROR = 1, HUGE_ERROR = 5;
+/* Trials start a little less often than there is room for, so as to fall in step with no season. */
+static const double STRIDE = 1.0373;
+
+enum { FEWEST_VALUES = 3, NEAR_STEPS_PER_TRIAL = 10 };
+
+/* Few trials can fit few weights. */
+static struct regression change_fit(struct predictor *predictor, struct trials trials)
+{
+    bool sparse = predictor->question.steps > NEAR_STEPS_PER_TRIAL * (int64_t)trials.count;
+    return (struct regression){predictor->change_fit, sparse ? CLUE_FAR_CHANGES : CLUE_CHANGES,
+                               (float)CHANGE_DOUBT, (float)CHANGE_MEMORY};
+}
+
+static struct regression width_fit(struct predictor *predictor)
+{
+    return (struct regression){predictor->width_fit, CLUE_WIDTHS, (float)WIDTH_DOUBT,
+                               (float)WIDTH_MEMORY};
+}
+
+void predictor_init(struct predictor *predictor, struct trials trials, int64_t steps, bool peak)
+{
+    *predictor = (struct predictor){.question = {steps, peak}, .mid = NAN, .spread = NAN};
+    memset(trials.slots, 0, trials.count * sizeof *trials.slots);
+    regression_init(change_fit(predictor, trials));
+    regression_init(width_fit(predictor));
+    if (change_fit(predictor, trials).inputs == CLUE_CHANGES) {
+        predictor->width_fit[WIDTH_PACES + MEDIUM] = 0.4F;
+        predictor->width_fit[WIDTH_PACES + SLOW] = 0.3F;
+    }
+}
+
+/* A spread lies between two climates: gives the calmer, and the other's share. */
+static size_t climate_of(double widening, double *share)
+{
+    double position =
+        clamp((widening - NARROWEST) * CLIMATES_PER_WIDENING, 0, PREDICTOR_CLIMATES - 1);
+    double calmer = fmin(floor(position), PREDICTOR_CLIMATES - 2);
+    *share = position - calmer;
+    return (size_t)calmer;
+}
+
+static void learn_error(struct predictor *predictor, const struct trial *trial, double error,
+                        int64_t minute)
+{
+    double count = ++predictor->outcomes, size = fabs(error), share;
+    predictor->usual_error = running_mean(predictor->usual_error, size, count, ERROR_MEMORY);
+    predictor->recent_error = running_mean(predictor->recent_error, size, count, RECENT_MEMORY);
+    double ratio = size / (predictor->recent_error + resolution_of(trial->guess));
+    float *by_minute = &predictor->error_by_minute[minute % HOUR_MINUTES];
+    *by_minute =
+        (float)running_mean(*by_minute, ratio - 1, count / HOUR_MINUTES + 3, HOURS_REMEMBERED);
+
+    struct residuals *calmer = &predictor->climates[climate_of(trial->widening, &share)];
+    residuals_add(calmer, error / trial->spread, 1 - share, WIDTH_MEMORY);
+    residuals_add(calmer + 1, error / trial->spread, share, WIDTH_MEMORY);
+}
+
+/* The weights have moved since the trial began, so both errors are taken anew. */
+static void learn(struct predictor *predictor, struct trials trials, const struct trial *trial,
+                  double change, int64_t minute)
+{
+    struct regression changes = change_fit(predictor, trials), widths = width_fit(predictor);
+    double miss =
+        clamp(change / trial->spread, -1e6, 1e6) - regression_predict(changes, trial->changes);
+    regression_learn(changes, trial->changes, (float)miss,
+                     (float)(2 * fmax(fabs(miss), LARGE_ERROR)));
+
+    double error = change - trial->correction;
+    double too_narrow = fmin(fabs(error) / trial->spread, HUGE_ERROR) - 1 + trial->widening -
+                        regression_predict(widths, trial->widths);
+    regression_learn(widths, trial->widths, (float)too_narrow, 2);
+    learn_error(predictor, trial, error, minute);
+}
+
+/* Gives a free slot, or NULL. */
+static struct trial *close_trials(struct predictor *predictor, struct trials trials,
+                                  const struct past *past)
+{
+    struct trial *free_slot = NULL;
+    for (struct trial *trial = trials.slots; trial < trials.slots + trials.count; trial++) {
+        float change = (float)(past->lags[0] - trial->guess);
+        if (!predictor->question.peak || change > trial->highest)
+            trial->highest = change;
+        if (trial->due && trial->due == past->age)
+            learn(predictor, trials, trial, trial->highest, minute_of(past->cadence, past->period));
+        if (trial->due <= past->age) {
+            trial->due = 0;
+            free_slot = trial;
+        }
+    }
+    return free_slot;
+}
+
+static void open_trial(struct predictor *predictor, struct trials trials, struct trial *trial,
+                       const struct past *past, const struct clues *clues)
+{
+    int64_t steps = predictor->question.steps;
+    double stride =
+        steps > (int64_t)trials.count ? STRIDE * (double)steps / (double)trials.count : 1;
+    predictor->next_trial = fmax(predictor->next_trial, (double)past->age - 1) + stride;
+    *trial = (struct trial){.due = past->age + steps,
+                            .guess = clues->guess,
+                            .correction = (float)(predictor->mid - clues->guess),
+                            .spread = (float)predictor->spread,
+                            .widening = (float)predictor->widening,
+                            .highest = -INFINITY};
+    for (size_t i = 0; i < CLUE_CHANGES; i++)
+        trial->changes[i] = (float)clamp(clues->changes[i] / predictor->spread, -1e4, 1e4);
+    memcpy(trial->widths, clues->widths, sizeof trial->widths);
+}
+
+static void forecast_spread(struct predictor *predictor, const struct past *past,
+                            struct clues *clues)
+{
+    double usual = (predictor->usual_error * predictor->outcomes + clues->spread * SIZE_PRIOR) /
+                       (predictor->outcomes + SIZE_PRIOR) +
+                   resolution_of(past->lags[0]);
+    int64_t then = minute_of(past->cadence, past->period + predictor->question.steps);
+    clues->widths[WIDTH_MINUTE] = logf(1.05F + predictor->error_by_minute[then % HOUR_MINUTES]);
+    clues->widths[WIDTH_MOVE] =
+        logf((float)fmin(fabs(predictor->mid - past->lags[0]) / usual, 100) + 1); /*LAB2*/
+    predictor->widening =
+        clamp(regression_predict(width_fit(predictor), clues->widths), NARROWEST, WIDEST);
+    predictor->spread = usual * exp(predictor->widening);
+}
+
+void predictor_step(struct predictor *predictor, struct trials trials, const struct past *past,
+                    struct clues *clues)
+{
+    struct trial *free_slot = close_trials(predictor, trials, past);
+    clues_gather(&predictor->question, past, clues);
+    if (past->count < FEWEST_VALUES)
+        return;
+    predictor->mid =
+        clues->guess + regression_predict(change_fit(predictor, trials), clues->changes);
+    forecast_spread(predictor, past, clues);
+    if (free_slot && (double)past->age >= predictor->next_trial)
+        open_trial(predictor, trials, free_slot, past, clues);
+    predictor->mid += past->excess * (1 - clues->remoteness);
+}
+
+void predictor_shares(const struct predictor *predictor, float *shares)
+{
+    double share;
+    float wilder[RESIDUAL_BINS];
+    const struct residuals *calmer = &predictor->climates[climate_of(predictor->widening, &share)];
+    residuals_shares(calmer, SHAPE_PRIOR, shares);
+    residuals_shares(calmer + 1, SHAPE_PRIOR, wilder);
+    for (size_t i = 0; i < RESIDUAL_BINS; i++)
+        shares[i] += (float)share * (wilder[i] - shares[i]);
+}
+
+struct band predictor_band(const struct predictor *predictor)
+{
+    if (isnan(predictor->mid))
+        return UNKNOWN_BAND;
+    float shares[RESIDUAL_BINS];
+    predictor_shares(predictor, shares);
+    double low = fmin(residuals_quantile(shares, 0.05), 0),
+           high = fmax(residuals_quantile(shares, 0.95), 0);
+    return (struct band){predictor->mid + low * predictor->spread, predictor->mid,
+                         predictor->mid + high * predictor->spread};
+}

@@ -1,0 +1,46 @@
+/* The forecast at one horizon, fitted to that horizon directly. One regression corrects the clues'
+ * guess, a second forecasts the size of the error, and histograms give the error's shape. */
+#pragma once
+#include "engine/forecast/band.h"
+#include "engine/forecast/clues.h"
+#include "engine/forecast/regression.h"
+#include "engine/forecast/residuals.h"
+
+/* A forecast that waits for its outcome. */
+struct trial {
+    int64_t due; /* an age of the past; 0 for a free slot */
+    double guess;
+    float correction, spread, widening;
+    float highest; /* less the guess */
+    float changes[CLUE_CHANGES], widths[CLUE_WIDTHS];
+};
+
+/* Room for trials. With fewer of them than steps, it learns from a sample of the periods. */
+struct trials {
+    struct trial *slots;
+    size_t count;
+};
+
+/* Errors have another shape in calm than in wild times. */
+enum { PREDICTOR_CLIMATES = 5 };
+
+struct predictor {
+    struct question question;
+    double mid, spread; /* the forecast and its mean absolute error; NaN before the start */
+    double widening;    /* the logarithm of the spread over the usual one */
+
+    double next_trial; /* an age of the past */
+    double outcomes, usual_error, recent_error;
+    float error_by_minute[HOUR_MINUTES]; /* over the recent error, less 1 */
+    float change_fit[REGRESSION_FLOATS(CLUE_CHANGES)], width_fit[REGRESSION_FLOATS(CLUE_WIDTHS)];
+    struct residuals climates[PREDICTOR_CLIMATES];
+};
+
+void predictor_init(struct predictor *predictor, struct trials trials, int64_t steps, bool peak);
+/* To be called once after each value. It leaves what it went by in `clues`. */
+void predictor_step(struct predictor *predictor, struct trials trials, const struct past *past,
+                    struct clues *clues);
+
+/* The chance of each bin of errors, for the present forecast. */
+void predictor_shares(const struct predictor *predictor, float *shares);
+struct band predictor_band(const struct predictor *predictor);

@@ -1,0 +1,19 @@
+/* A decaying histogram of errors, each divided by the spread that was forecast for it. The bins
+ * widen away from zero, so that a rare burst is kept at about its size. */
+#pragma once
+
+enum { RESIDUAL_BINS = 56 };
+
+/* All zeros is empty. */
+struct residuals {
+    float counts[RESIDUAL_BINS];
+    float total;
+};
+
+/* Older errors fade once there have been `memory` of them. */
+void residuals_add(struct residuals *residuals, double error, double weight, double memory);
+/* The share of each bin. A generic bell stands in for `prior_weight` errors. */
+void residuals_shares(const struct residuals *residuals, double prior_weight, float *shares);
+double residuals_quantile(const float *shares, double level);
+/* The errors in the middle of the bins. */
+const float *residuals_centres(void);

@@ -1,0 +1,30 @@
+/* What a pod can do and what a request costs, and from these, the demand behind the CPU used. */
+#pragma once
+#include "engine/policy/decision.h"
+
+/* All zeros is the start. */
+struct service {
+    double pod_cpu;  /* the request that the rest was learned with */
+    double capacity; /* cores that fill one pod: the request, or more where pods do fine on more */
+    int64_t periods; /* at this size */
+
+    /* Decaying sums for the fit of cores = cost * requests + idle * pods. */
+    double requests_squared, requests_pods, pods_squared, cores_requests, cores_pods;
+    double misfit, cores; /* mean absolute error of that fit, and the mean of what it fits */
+    int64_t fitted;
+};
+
+struct load {
+    double cores;       /* that the work needs, which full pods cannot use; NaN if unknown */
+    double utilisation; /* cores used over the ready pods' capacity; NaN if unknown */
+    bool understated;   /* the pods are full, and nothing tells by how much */
+};
+
+/* `crowded`: there are fewer pods than Tidemark asked for, so their load is not its doing. */
+struct load service_observe(struct service *service, const struct policy_settings *settings,
+                            const struct observation *seen, bool crowded);
+
+/* Cores for each request in a period; NaN while unknown, or if requests do not explain the CPU. */
+double service_request_cost(const struct service *service);
+/* What that many requests need on that many pods; NaN likewise. */
+double service_cores_for(const struct service *service, double requests, double pods);
