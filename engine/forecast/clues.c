@@ -55,6 +55,14 @@ static void update_averages(struct question *question, const struct past *past, 
     question->age = past->age;
 }
 
+/* That day's value, moved by as much as today's level differs, if that can be expected to last. */
+static double like_day(const struct question *question, const struct week *ahead, size_t day,
+                       double remoteness)
+{
+    return ahead->days[day] +
+           (question->level - question->levels.days[day]) * (1 - square(remoteness));
+}
+
 static float log_ratio(double value, double unit, double floor)
 {
     return logf((float)clamp((value / unit + floor) / (1 + floor), 0.01, 100));
@@ -85,38 +93,36 @@ void clues_gather(struct question *question, const struct past *past, struct clu
     }
     struct week_summary rise = week_summarise(&clues->rises), lift = week_summarise(&lifts);
 
-    /* Near, the guess starts from the last value; far, from the recent level. */
+    /* Near, the guess starts from the last value; far, from what earlier days had. */
     double last = past->lags[0], pace = past->usual_pace + resolution_of(last);
+    double minutes = seconds_of(question->steps * past->cadence.period_ms) / 60;
     double clarity = square(square(rise.median / (CLEAR_CHANGE * pace)));
     double clear_rise = or_else(rise.median * clarity / (1 + clarity), 0);
-    double near = last + clear_rise, far = question->level + or_else(lift.median, 0);
-    clues->remoteness =
-        -expm1(-seconds_of(question->steps * past->cadence.period_ms) / 60 / LAST_VALUE_MINUTES);
+    clues->remoteness = -expm1(-minutes / LAST_VALUE_MINUTES);
+    double usual = question->level + or_else(lift.median, 0);
+    double yesterday = or_else(like_day(question, &ahead, YESTERDAY, clues->remoteness), usual);
+    double week_ago = or_else(like_day(question, &ahead, A_WEEK_AGO, clues->remoteness), usual);
+    double near = last + clear_rise,
+           far = clamp(usual, fmin(yesterday, week_ago), fmax(yesterday, week_ago));
     clues->guess = near + (far - near) * clues->remoteness;
     clues->spread = fmin(pace * sqrt((double)question->steps), pace + 2 * past->deviation);
 
     double changes[CLUE_CHANGES] = {
-        far - near,
         question->smooth - week_summarise(&ahead).median,
-        lifts.days[A_WEEK_AGO] - lift.median,
-        lifts.days[YESTERDAY] - lift.median,
-        past->usual_means[SLOW] - past->means[SLOW],
+        week_ago - far,
+        usual - far,
+        /* The rest would carry an outage over into tomorrow. */
+        far - near,
         past->usual_means[MEDIUM] - past->means[MEDIUM],
         past->means[MEDIUM] - last,
-        /* Near only. */
-        past->means[QUICK] - last,
         past->means[SLOW] - last,
         past->usual.mean - past->usual_means[MEDIUM],
         question->smooth - past->usual_means[MEDIUM],
         clear_rise,
         rise.median,
-        clues->rises.days[YESTERDAY] - rise.mean,
-        clues->rises.days[A_WEEK_AGO] - rise.mean,
         change_by_minute(question, past, now, then),
-        past->paces[QUICK],
-        past->paces[MEDIUM],
         past->usual_pace,
-        rise.mean,
+        clues->rises.days[A_WEEK_AGO] - rise.mean,
     };
     for (size_t i = 1; i < PAST_LAGS; i++)
         changes[CLUE_CHANGES - i] = past->lags[i] - past->lags[i - 1];

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-/* The first few changes are the ones that still say something hours ahead. */
-enum { CLUE_FAR_CHANGES = 7, CLUE_CHANGES = 26, CLUE_WIDTHS = 8 };
+/* The first few changes are the ones that still say something a day ahead. */
+enum { CLUE_FAR_CHANGES = 3, CLUE_CHANGES = 18, CLUE_WIDTHS = 8 };
 enum {
     WIDTH_CONSTANT,
     WIDTH_PACES,

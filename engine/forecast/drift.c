@@ -1,46 +1,48 @@
 #include "engine/forecast/drift.h"
 
 #include "base/arithmetic.h"
+#include "engine/forecast/band.h"
 
 static const double LEVEL_MEMORY = 40, USUAL_MEMORY = 1440;
 /* On the scale of (a - b) / (a + b), where a threefold jump is 0.5. */
-static const double SMALLEST_DEPARTURE = 0.27, LARGEST_DEPARTURE = 0.4, USUAL_TIMES = 5;
-/* In quiet hours, departures are measured against this share of the usual size. */
-static const double QUIET = 0.5;
+static const double SMALLEST_DEPARTURE = 0.22, LARGEST_DEPARTURE = 0.4, USUAL_TIMES = 5;
+/* In quiet hours, departures are measured against this many times the usual size. */
+static const double QUIET = 1.4;
 /* Once drifting, it takes a departure this much smaller to stop, so that the alert is steady. */
 static const double STICKINESS = 2;
 
 /* The level waits while an alert has time to fire, and then follows quickly. */
 enum { FEWEST_VALUES = 20, WAITING_PERIODS = 15, ADAPTING_MEMORY = 15 };
 
-static double median_of_recent(const struct drift_track *track)
+/* The last few values without the lowest and the highest. */
+static struct band middle_of(const struct drift_track *track)
 {
-    for (size_t i = 0; i < DRIFT_RECENT - 1; i++) {
-        size_t below = 0, above = 0;
-        for (size_t j = 0; j < DRIFT_RECENT; j++) {
-            below += track->recent[j] < track->recent[i];
-            above += track->recent[j] > track->recent[i];
-        }
-        if (below <= DRIFT_RECENT / 2 && above <= DRIFT_RECENT / 2)
-            return track->recent[i];
+    double sorted[DRIFT_RECENT];
+    for (size_t i = 0; i < DRIFT_RECENT; i++) {
+        size_t at = i;
+        for (; at && sorted[at - 1] > track->recent[i]; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = track->recent[i];
     }
-    return track->recent[DRIFT_RECENT - 1];
+    return (struct band){sorted[1], sorted[DRIFT_RECENT / 2], sorted[DRIFT_RECENT - 2]};
 }
 
-static double departure_from(double expected, double actual, const struct past *past)
+static double departure_from(double expected, struct band actual, const struct past *past)
 {
-    double quiet = QUIET * (fabs(past->centre) + past->deviation) + resolution_of(actual);
-    return fabs(actual - expected) / fmax(fabs(actual) + fabs(expected), quiet);
+    double nearest = clamp(expected, actual.low, actual.high);
+    double quiet = QUIET * (fabs(past->centre) + past->deviation) + resolution_of(nearest);
+    return fabs(nearest - expected) / fmax(fabs(nearest) + fabs(expected), quiet);
 }
 
 static double least_departure(const struct drift *drift, const struct past *past)
 {
-    double actual = median_of_recent(&drift->tracks[DRIFT_ACTUAL]),
-           level = drift->tracks[DRIFT_ACTUAL].level;
-    double least = departure_from(level, actual, past);
+    struct band actual = middle_of(&drift->tracks[DRIFT_ACTUAL]);
+    if (drift->drifting)
+        actual.low = actual.high = actual.mid;
+    double level = drift->tracks[DRIFT_ACTUAL].level, least = departure_from(level, actual, past);
     for (size_t i = DRIFT_USUAL; i < DRIFT_TRACKS; i++) {
         const struct drift_track *track = &drift->tracks[i];
-        double then = median_of_recent(track);
+        double then = middle_of(track).mid;
         double scaled = level > 0 && track->level > 0 ? then * level / track->level
                                                       : then + level - track->level;
         least = fmin(least, departure_from(scaled, actual, past));
@@ -70,7 +72,7 @@ static void record(struct drift *drift, const struct past *past)
             track->level = values[i];
         }
         track->recent[drift->count % DRIFT_RECENT] = values[i];
-        track->level += (median_of_recent(track) - track->level) / memory;
+        track->level += (middle_of(track).mid - track->level) / memory;
     }
 }
 
@@ -78,8 +80,8 @@ void drift_learn(struct drift *drift, const struct past *past)
 {
     record(drift, past);
     double departure = least_departure(drift, past);
-    double limit = clamp(USUAL_TIMES * sqrt(drift->usual_variance), SMALLEST_DEPARTURE,
-                         INFINITY * LARGEST_DEPARTURE);
+    double limit =
+        clamp(USUAL_TIMES * sqrt(drift->usual_variance), SMALLEST_DEPARTURE, LARGEST_DEPARTURE);
     bool judging = drift->count > FEWEST_VALUES;
     drift->score = departure / limit * (drift->drifting ? STICKINESS : 1);
     drift->drifting = judging && drift->score > 1 ? drift->drifting + 1 : 0;

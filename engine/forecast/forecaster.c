@@ -22,7 +22,9 @@ void forecaster_init(struct forecaster *forecaster, struct cadence cadence)
     *forecaster = (struct forecaster){.past.cadence = cadence};
     for (size_t i = 0; i < HORIZON_COUNT; i++)
         predictor_init(&forecaster->predictors[i], trials_of(forecaster, i),
-                       divide_up(horizons[i].ms, cadence.period_ms), false);
+                       divide_up(horizons[i].ms, cadence.period_ms),
+                       horizons[i].ms >= DAY_MS && cadence.period_ms < DAY_MS ? AIM_TOMORROW
+                                                                              : AIM_VALUE);
 }
 
 void forecaster_learn(struct forecaster *forecaster, int64_t period, double value)

@@ -2,7 +2,7 @@
 #pragma once
 #include "engine/forecast/week.h"
 
-enum { PAST_LAGS = 7 };
+enum { PAST_LAGS = 5 };
 enum { QUICK, MEDIUM, SLOW, SPEEDS };
 
 /* All zeros but the cadence is empty. */

@@ -11,7 +11,7 @@ static const double TAIL_IGNORED = 3e-4;
 void peak_init(struct peak *peak, int64_t steps)
 {
     *peak = (struct peak){0};
-    predictor_init(&peak->predictor, (struct trials){peak->trials, PEAK_TRIALS}, steps, true);
+    predictor_init(&peak->predictor, (struct trials){peak->trials, PEAK_TRIALS}, steps, AIM_PEAK);
 }
 
 static void settle_jump(struct peak *peak, const struct past *past)

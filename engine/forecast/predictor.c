@@ -6,23 +6,24 @@
 
 static const double CHANGE_DOUBT = 0.4, CHANGE_MEMORY = 2000;
 static const double WIDTH_DOUBT = 0.05, WIDTH_MEMORY = 3000;
+/* A day ahead there are few trials, and their errors are much alike. */
+static const double FAR_DOUBT = 0.02;
 static const double ERROR_MEMORY = 5000, RECENT_MEMORY = 20, HOURS_REMEMBERED = 100;
 /* How many outcomes the first guesses at the errors' size and shape are worth. */
-static const double SIZE_PRIOR = 5, SHAPE_PRIOR = 30;
+static const double SIZE_PRIOR = 5, SHAPE_PRIOR = 30, FEW_HORIZONS = 1.5;
 static const double NARROWEST = -1, WIDEST = 4, CLIMATES_PER_WIDENING = 1.2;
 /* In spreads. Larger errors pull the forecast, and the spread, no harder than these. */
 static const double LARGE_ERROR = 1, HUGE_ERROR = 5;
 /* Trials start a little less often than there is room for, so as to fall in step with no season. */
 static const double STRIDE = 1.0373;
 
-enum { FEWEST_VALUES = 3, NEAR_STEPS_PER_TRIAL = 10 };
+enum { FEWEST_VALUES = 3 };
 
-/* Few trials can fit few weights. */
-static struct regression change_fit(struct predictor *predictor, struct trials trials)
+static struct regression change_fit(struct predictor *predictor)
 {
-    bool sparse = predictor->question.steps > NEAR_STEPS_PER_TRIAL * (int64_t)trials.count;
-    return (struct regression){predictor->change_fit, sparse ? CLUE_FAR_CHANGES : CLUE_CHANGES,
-                               (float)CHANGE_DOUBT, (float)CHANGE_MEMORY};
+    return (struct regression){
+        predictor->change_fit, predictor->far ? CLUE_FAR_CHANGES : CLUE_CHANGES,
+        (float)(predictor->far ? FAR_DOUBT : CHANGE_DOUBT), (float)CHANGE_MEMORY};
 }
 
 static struct regression width_fit(struct predictor *predictor)
@@ -31,13 +32,16 @@ static struct regression width_fit(struct predictor *predictor)
                                (float)WIDTH_MEMORY};
 }
 
-void predictor_init(struct predictor *predictor, struct trials trials, int64_t steps, bool peak)
+void predictor_init(struct predictor *predictor, struct trials trials, int64_t steps, enum aim aim)
 {
-    *predictor = (struct predictor){.question = {steps, peak}, .mid = NAN, .spread = NAN};
+    *predictor = (struct predictor){.question = {steps, aim == AIM_PEAK},
+                                    .far = aim == AIM_TOMORROW,
+                                    .mid = NAN,
+                                    .spread = NAN};
     memset(trials.slots, 0, trials.count * sizeof *trials.slots);
-    regression_init(change_fit(predictor, trials));
+    regression_init(change_fit(predictor));
     regression_init(width_fit(predictor));
-    if (change_fit(predictor, trials).inputs == CLUE_CHANGES) {
+    if (!predictor->far) {
         predictor->width_fit[WIDTH_PACES + MEDIUM] = 0.4F;
         predictor->width_fit[WIDTH_PACES + SLOW] = 0.3F;
     }
@@ -70,10 +74,10 @@ static void learn_error(struct predictor *predictor, const struct trial *trial, 
 }
 
 /* The weights have moved since the trial began, so both errors are taken anew. */
-static void learn(struct predictor *predictor, struct trials trials, const struct trial *trial,
-                  double change, int64_t minute)
+static void learn(struct predictor *predictor, const struct trial *trial, double change,
+                  int64_t minute)
 {
-    struct regression changes = change_fit(predictor, trials), widths = width_fit(predictor);
+    struct regression changes = change_fit(predictor), widths = width_fit(predictor);
     double miss =
         clamp(change / trial->spread, -1e6, 1e6) - regression_predict(changes, trial->changes);
     regression_learn(changes, trial->changes, (float)miss,
@@ -96,7 +100,7 @@ static struct trial *close_trials(struct predictor *predictor, struct trials tri
         if (!predictor->question.peak || change > trial->highest)
             trial->highest = change;
         if (trial->due && trial->due == past->age)
-            learn(predictor, trials, trial, trial->highest, minute_of(past->cadence, past->period));
+            learn(predictor, trial, trial->highest, minute_of(past->cadence, past->period));
         if (trial->due <= past->age) {
             trial->due = 0;
             free_slot = trial;
@@ -145,8 +149,7 @@ void predictor_step(struct predictor *predictor, struct trials trials, const str
     clues_gather(&predictor->question, past, clues);
     if (past->count < FEWEST_VALUES)
         return;
-    predictor->mid =
-        clues->guess + regression_predict(change_fit(predictor, trials), clues->changes);
+    predictor->mid = clues->guess + regression_predict(change_fit(predictor), clues->changes);
     forecast_spread(predictor, past, clues);
     if (free_slot && (double)past->age >= predictor->next_trial)
         open_trial(predictor, trials, free_slot, past, clues);
@@ -170,8 +173,10 @@ struct band predictor_band(const struct predictor *predictor)
         return UNKNOWN_BAND;
     float shares[RESIDUAL_BINS];
     predictor_shares(predictor, shares);
-    double low = fmin(residuals_quantile(shares, 0.05), 0),
-           high = fmax(residuals_quantile(shares, 0.95), 0);
-    return (struct band){predictor->mid + low * predictor->spread, predictor->mid,
-                         predictor->mid + high * predictor->spread};
+    /* Errors less than a horizon apart are much the same error, and a few of those say little. */
+    double horizons_seen = (double)predictor->question.age / (double)predictor->question.steps;
+    double spread = predictor->spread * (1 + FEW_HORIZONS / (horizons_seen + FEW_HORIZONS));
+    return (struct band){predictor->mid + fmin(residuals_quantile(shares, 0.05), 0) * spread,
+                         predictor->mid,
+                         predictor->mid + fmax(residuals_quantile(shares, 0.95), 0) * spread};
 }

@@ -26,6 +26,7 @@ enum { PREDICTOR_CLIMATES = 5 };
 
 struct predictor {
     struct question question;
+    bool far;
     double mid, spread; /* the forecast and its mean absolute error; NaN before the start */
     double widening;    /* the logarithm of the spread over the usual one */
 
@@ -36,7 +37,9 @@ struct predictor {
     struct residuals climates[PREDICTOR_CLIMATES];
 };
 
-void predictor_init(struct predictor *predictor, struct trials trials, int64_t steps, bool peak);
+enum aim { AIM_VALUE, AIM_PEAK, AIM_TOMORROW };
+
+void predictor_init(struct predictor *predictor, struct trials trials, int64_t steps, enum aim aim);
 /* To be called once after each value. It leaves what it went by in `clues`. */
 void predictor_step(struct predictor *predictor, struct trials trials, const struct past *past,
                     struct clues *clues);

@@ -61,8 +61,8 @@ static void start_following(struct controller *controller, bool requests, int64_
     lare_init(&controller->lare);
     controller->lare.cooldown = before.cooldown;
     controller->lare.remaining = before.remaining;
-    predictor_init(&controller->next, next_trials(controller), 1, false);
-    predictor_init(&controller->lead, lead_trials(controller), lead, false);
+    predictor_init(&controller->next, next_trials(controller), 1, AIM_VALUE);
+    predictor_init(&controller->lead, lead_trials(controller), lead, AIM_VALUE);
     controller->errors = controller->naive_error = 0;
     controller->follows_requests = requests;
 }
