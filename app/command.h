@@ -11,7 +11,7 @@ struct command {
     enum status (*run)(const struct command *command, int argc, char **argv);
 };
 
-extern const struct command serve_command, check_command, replay_command;
+extern const struct command serve_command, check_command, replay_command, backtest_command;
 
 /* A list of them ends with NULL fields. */
 struct flag_group {

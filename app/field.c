@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 
+#include <curl/curl.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -89,4 +90,14 @@ bool field_parse(const struct field *field, const char *text, void *base, struct
         *(const char **)place = text;
         return !field->check || field->check(text, err);
     }
+}
+
+/* The message leaves the URL out, since it may hold a password. */
+bool check_url(const char *text, struct error *err)
+{
+    CURLU *url = curl_url();
+    bool valid = url && curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK &&
+                 (!strncasecmp(text, "http://", 7) || !strncasecmp(text, "https://", 8));
+    curl_url_cleanup(url);
+    return valid || error_set(err, "is not a URL that starts with http:// or https://");
 }

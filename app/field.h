@@ -38,3 +38,6 @@ struct field {
 
 /* Sets the field in the struct at `base`. */
 bool field_parse(const struct field *field, const char *text, void *base, struct error *err);
+
+/* A `check` for an HTTP or HTTPS URL. */
+bool check_url(const char *text, struct error *err);

@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct command *const commands[] = {&serve_command, &check_command, &replay_command};
+static const struct command *const commands[] = {&serve_command, &check_command, &replay_command,
+                                                 &backtest_command};
 
 static void print_usage(FILE *out)
 {

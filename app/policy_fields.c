@@ -11,11 +11,11 @@ enum { HIGHEST_TARGET = 20 };
 const struct field policy_fields[] = {
     {"policy", FIELD_CHOICE, AT(policy), .help = "NAME  auto (default), lare or fixed",
      .choices = policy_names},
-    {"objective", FIELD_RATIO, AT(objective), 0.5, 0.999999,
+    {"objective", FIELD_RATIO, AT(objective), LOWEST_OBJECTIVE, HIGHEST_OBJECTIVE,
      .help = "SHARE  of requests to serve on time (0.99)"},
     {"target", FIELD_RATIO, AT(target), 0.001, HIGHEST_TARGET,
      .help = "SHARE  of the CPU request to use; lare's first target (0.75)"},
-    {"startup", FIELD_DURATION, AT(startup_ms), 0, (double)(6 * HOUR_MS),
+    {"startup", FIELD_DURATION, AT(startup_ms), 0, LONGEST_STARTUP_MS,
      .help = "DURATION  from asking for a pod until it serves (60s)"},
     {"pod_cpu", FIELD_QUANTITY, AT(pod_cpu), 1e-6, 1e6, .help = "CORES  one pod's CPU request"},
     {"pod_cpu_limit", FIELD_QUANTITY, AT(pod_cpu_limit), 1e-6, 1e6,

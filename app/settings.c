@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/units.h"
 
-#include <curl/curl.h>
 #include <stdlib.h>
 
 /* Each series keeps one number for every period that may be waiting. */
@@ -46,16 +45,6 @@ static bool read_forecast(struct reader *reader, yaml_node_t *node, void *place)
             return reader_fail(reader, node, "name", "duplicate: forecasts[%td] has it already",
                                other - fleet->forecasts);
     return true;
-}
-
-/* The message leaves the URL out, since it may hold a password. */
-static bool check_url(const char *text, struct error *err)
-{
-    CURLU *url = curl_url();
-    bool valid = url && curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK &&
-                 (!strncasecmp(text, "http://", 7) || !strncasecmp(text, "https://", 8));
-    curl_url_cleanup(url);
-    return valid || error_set(err, "is not a URL that starts with http:// or https://");
 }
 
 static const struct field push_fields[] = {

@@ -3,7 +3,6 @@ period: 2s # so that there is something to see at once; the default is 60s
 defaults:
   startup: 4s
   warmup: 0s
-  lare: {target_min: 0.5}
 workloads:
   - namespace: monitoring
     name: prometheus

@@ -1,5 +1,7 @@
 /* What every unit test needs: cmocka, a few assertions and seeded random numbers. */
 #pragma once
+#include "base/random.h"
+
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -24,16 +26,3 @@
         if (!strstr(text, part))                                                                   \
             fail_msg("\"%s\" lacks \"%s\"", text, part);                                           \
     } while (0)
-
-/* In [0, 1). The high bits of a linear congruential generator are enough for test data. */
-static inline double random_uniform(uint64_t *seed)
-{
-    *seed = *seed * 6364136223846793005ULL + 1442695040888963407ULL;
-    return (double)(*seed >> 11) * 0x1p-53;
-}
-
-static inline double random_normal(uint64_t *seed)
-{
-    double radius = sqrt(-2 * log(1 - random_uniform(seed)));
-    return radius * cos(2 * M_PI * random_uniform(seed));
-}

@@ -1,0 +1,24 @@
+#include "app/progress.h"
+
+#include "base/arithmetic.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum { WIDTH = 30 };
+
+void progress_show(const char *label, double share)
+{
+    if (!isatty(STDERR_FILENO))
+        return;
+    char bar[WIDTH + 1] = "";
+    for (int i = 0; i < WIDTH; i++)
+        bar[i] = i < share * WIDTH ? '#' : '.';
+    fprintf(stderr, "\r%-10s [%s] %3.0f%%", label, bar, 100 * clamp(share, 0, 1));
+}
+
+void progress_clear(void)
+{
+    if (isatty(STDERR_FILENO))
+        fputs("\r\x1b[K", stderr);
+}

@@ -1,0 +1,13 @@
+/* Costs at equal lateness. More pods always cut lateness, so only these can be compared. */
+#pragma once
+#include <stddef.h>
+
+struct score {
+    double pod_hours, late_share, pod_starts;
+};
+
+/* Keeps the scores that no cheaper one matches in lateness, cheapest first. Gives their count. */
+size_t frontier_make(struct score *scores, size_t count);
+/* The cheapest way to be no later than that, read between neighbours. Where none gets there it
+ * gives the closest, which flatters the frontier. */
+struct score frontier_at(const struct score *frontier, size_t count, double late_share);

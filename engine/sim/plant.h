@@ -1,0 +1,30 @@
+/* A simulated service of one-core pods. The ready pods share the work evenly, and none of it waits
+ * for a later step. A new pod is paid for at once and serves after its start-up. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+struct plant_model {
+    double knee;        /* at utilisation u, exp(-knee * (1 - u)) of the requests are late */
+    double always_late; /* share that no count of pods would save */
+    double idle_cores;  /* of each pod */
+};
+
+struct plant {
+    struct plant_model model;
+    int ready, replicas;
+    int64_t delay, step;
+    int *starting; /* a ring of `delay` cohorts, by the step at whose end they were asked for */
+};
+
+struct served {
+    double cores, late_share;
+};
+
+/* A pod misses `delay` steps. Out of memory: false. Either way the caller ends with plant_free. */
+bool plant_init(struct plant *plant, struct plant_model model, int64_t delay, int replicas);
+void plant_free(struct plant *plant);
+
+struct served plant_serve(const struct plant *plant, double cores);
+/* Ends the step, and gives the pods started. A scale-down takes the youngest first. */
+int plant_scale(struct plant *plant, int replicas);

@@ -1,0 +1,36 @@
+/* A PromQL query over a range of time, asked of Prometheus a page at a time. */
+#pragma once
+#include "net/client.h"
+
+#include <jansson.h>
+
+/* The strings must outlive the query. */
+struct range {
+    const char *url; /* of the server, without /api/v1 */
+    const char *promql;
+    int64_t start_ms, end_ms, step_ms;
+};
+
+struct range_listener {
+    void *context;
+    /* One page's `result`: series, each with its `metric` and `values`. False ends the query. */
+    bool (*page)(void *context, const json_t *result, double share_done, struct error *err);
+    /* Runs once, from the loop. `failure` is NULL after the last page; it never holds the URL. */
+    void (*done)(void *context, const char *failure);
+};
+
+/* The caller's memory, which must stay in place until `done`. */
+struct range_query {
+    struct http_client *client;
+    struct http_call *call;
+    struct range range;
+    struct range_listener listener;
+    int64_t next_ms;
+};
+
+/* False: `done` never runs. */
+bool range_query_start(struct range_query *query, struct http_client *client, struct range range,
+                       struct range_listener listener, struct error *err);
+
+/* One element of a series' `values`. False: it is not of that form. */
+bool range_point(const json_t *point, int64_t *time_ms, double *value);
