@@ -35,6 +35,11 @@ static inline double clamp(double value, double low, double high)
     return value > low ? (value < high ? value : high) : low;
 }
 
+static inline double middle_of_three(double a, double b, double c)
+{
+    return a < c ? clamp(b, a, c) : clamp(b, c, a);
+}
+
 static inline double square(double value)
 {
     return value * value;

@@ -102,8 +102,8 @@ void clues_gather(struct question *question, const struct past *past, struct clu
     double usual = question->level + or_else(lift.median, 0);
     double yesterday = or_else(like_day(question, &ahead, YESTERDAY, clues->remoteness), usual);
     double week_ago = or_else(like_day(question, &ahead, A_WEEK_AGO, clues->remoteness), usual);
-    double near = last + clear_rise,
-           far = clamp(usual, fmin(yesterday, week_ago), fmax(yesterday, week_ago));
+    double near = last + clear_rise, far = middle_of_three(yesterday, usual, week_ago);
+    far += (week_ago - far) * past_weekliness(past);
     clues->guess = near + (far - near) * clues->remoteness;
     clues->spread = fmin(pace * sqrt((double)question->steps), pace + 2 * past->deviation);
 

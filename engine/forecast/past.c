@@ -7,7 +7,8 @@
 /* In periods. */
 static const double MEAN_MEMORY[SPEEDS] = {4, 12, 150}, PACE_MEMORY[SPEEDS] = {2, 10, 60};
 static const double LONG_MEMORY = 4000;
-static const double HOURS_REMEMBERED = 24;
+static const double HOURS_REMEMBERED = 24, WEEKLY_EAGERNESS = 2;
+static const int64_t WEEKS_REMEMBERED = 2;
 
 /* A value counts for no more than a few times the farthest so far. The fence moves with it, so a
  * real jump is learned within a few periods, and a lone wild value leaves little trace. */
@@ -57,6 +58,24 @@ static void add_level(struct past *past, double value, double usual)
     past->highest = fmax(value, past->highest + (past->centre - past->highest) / LONG_MEMORY);
 }
 
+static void add_weekly(struct past *past, double value)
+{
+    double week_ago = past->week.days[A_WEEK_AGO], yesterday = past->week.days[YESTERDAY];
+    if (isnan(week_ago + yesterday))
+        return;
+    double otherwise = middle_of_three(yesterday, past->usual.median, week_ago);
+    double share =
+        (double)past->cadence.period_ms / (double)(WEEKS_REMEMBERED * WEEK_DAYS * DAY_MS);
+    past->weekly_claim += (fabs(week_ago - otherwise) - past->weekly_claim) * share;
+    past->weekly_gain +=
+        (fabs(value - otherwise) - fabs(value - week_ago) - past->weekly_gain) * share;
+}
+
+double past_weekliness(const struct past *past)
+{
+    return clamp(WEEKLY_EAGERNESS * past->weekly_gain / past->weekly_claim, 0, 1);
+}
+
 void past_add(struct past *past, int64_t period, double value)
 {
     double kept = fenced(past, value);
@@ -78,4 +97,5 @@ void past_add(struct past *past, int64_t period, double value)
     else
         add_change(past, minute, kept - past->lags[0]);
     add_level(past, kept, usual);
+    add_weekly(past, kept);
 }

@@ -20,13 +20,18 @@ struct past {
 
     struct week week; /* at the minute of the last value */
     struct week_summary usual;
-    double usual_means[SPEEDS];    /* as `means`, of what is usual at the time */
+    double usual_means[SPEEDS]; /* as `means`, of what is usual at the time */
+    /* Means of how far the day a week ago stood out, and of how much that would have helped. */
+    double weekly_claim, weekly_gain;
     float by_minute[HOUR_MINUTES]; /* mean change at each minute of the hour */
     struct archive archive;
 };
 
 /* Periods come in rising order, and values are finite. */
 void past_add(struct past *past, int64_t period, double value);
+
+/* From 0 to 1: how much of what set a day apart comes back a week later. */
+double past_weekliness(const struct past *past);
 
 /* Differences below this are rounding, and no spread is taken to be smaller. */
 static inline double resolution_of(double value)

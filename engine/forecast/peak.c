@@ -4,6 +4,8 @@
 
 /* In spreads. */
 static const double JUMP_SIZE = 8, BEYOND_RECORD = 4;
+/* However wild the last while has been, no outcome is more than this many times the record. */
+static const double TIMES_RECORD = 3;
 static const double JUMP_PRIOR = 0.2, JUMP_MEMORY = 200;
 /* The far tail is mostly the prior's, and no count of pods is worth that. */
 static const double TAIL_IGNORED = 3e-4;
@@ -72,7 +74,9 @@ void peak_outcomes(const struct peak *peak, const struct past *past, double leas
     const struct predictor *predictor = &peak->predictor;
     double mid = isnan(predictor->mid) ? past->lags[0] : predictor->mid;
     double spread = fmax(predictor->spread, least_spread), left = 1;
-    double ceiling = fmax(past->highest, mid + BEYOND_RECORD * spread);
+    double record = fmax(past->highest, past->lags[0] + past->excess);
+    double ceiling = clamp(mid + BEYOND_RECORD * spread, record, TIMES_RECORD * record);
+    outcomes->middle = fmax(fmin(mid, ceiling), 0);
     int kind = peak->jump_kind;
     double jump_chance =
         kind ? (peak->jumps_seen[kind] + JUMP_PRIOR) / (peak->jumps_expected[kind] + 2) : 0;

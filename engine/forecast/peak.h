@@ -21,6 +21,7 @@ struct peak {
 };
 
 struct outcomes {
+    double middle;
     size_t count;
     double values[PEAK_OUTCOMES], chances[PEAK_OUTCOMES];
 };

@@ -14,6 +14,9 @@ static const double SIZE_PRIOR = 5, SHAPE_PRIOR = 30, FEW_HORIZONS = 1.5;
 static const double NARROWEST = -1, WIDEST = 4, CLIMATES_PER_WIDENING = 1.2;
 /* In spreads. Larger errors pull the forecast, and the spread, no harder than these. */
 static const double LARGE_ERROR = 1, HUGE_ERROR = 5;
+/* In spreads. Without noise, a few trials would else settle the weights for good. */
+static const double LARGE_CLUE = 20;
+static const double LARGEST_WEIGHT = 2;
 /* Trials start a little less often than there is room for, so as to fall in step with no season. */
 static const double STRIDE = 1.0373;
 
@@ -79,7 +82,7 @@ static void learn(struct predictor *predictor, const struct trial *trial, double
 {
     struct regression changes = change_fit(predictor), widths = width_fit(predictor);
     double miss =
-        clamp(change / trial->spread, -1e6, 1e6) - regression_predict(changes, trial->changes);
+        clamp(change / trial->unit, -1e6, 1e6) - regression_predict(changes, trial->changes);
     regression_learn(changes, trial->changes, (float)miss,
                      (float)(2 * fmax(fabs(miss), LARGE_ERROR)));
 
@@ -109,6 +112,14 @@ static struct trial *close_trials(struct predictor *predictor, struct trials tri
     return free_slot;
 }
 
+static double largest_clue(struct predictor *predictor, const struct clues *clues)
+{
+    float largest = 0;
+    for (size_t i = 0; i < change_fit(predictor).inputs; i++)
+        largest = fabsf(clues->changes[i]) > largest ? fabsf(clues->changes[i]) : largest;
+    return largest;
+}
+
 static void open_trial(struct predictor *predictor, struct trials trials, struct trial *trial,
                        const struct past *past, const struct clues *clues)
 {
@@ -116,14 +127,16 @@ static void open_trial(struct predictor *predictor, struct trials trials, struct
     double stride =
         steps > (int64_t)trials.count ? STRIDE * (double)steps / (double)trials.count : 1;
     predictor->next_trial = fmax(predictor->next_trial, (double)past->age - 1) + stride;
+    double unit = fmax(predictor->spread, largest_clue(predictor, clues) / LARGE_CLUE);
     *trial = (struct trial){.due = past->age + steps,
                             .guess = clues->guess,
                             .correction = (float)(predictor->mid - clues->guess),
                             .spread = (float)predictor->spread,
                             .widening = (float)predictor->widening,
+                            .unit = (float)unit,
                             .highest = -INFINITY};
     for (size_t i = 0; i < CLUE_CHANGES; i++)
-        trial->changes[i] = (float)clamp(clues->changes[i] / predictor->spread, -1e4, 1e4);
+        trial->changes[i] = (float)(clues->changes[i] / unit);
     memcpy(trial->widths, clues->widths, sizeof trial->widths);
 }
 
@@ -149,7 +162,9 @@ void predictor_step(struct predictor *predictor, struct trials trials, const str
     clues_gather(&predictor->question, past, clues);
     if (past->count < FEWEST_VALUES)
         return;
-    predictor->mid = clues->guess + regression_predict(change_fit(predictor), clues->changes);
+    double reach = LARGEST_WEIGHT * largest_clue(predictor, clues);
+    predictor->mid = clues->guess + clamp(regression_predict(change_fit(predictor), clues->changes),
+                                          -reach, reach);
     forecast_spread(predictor, past, clues);
     if (free_slot && (double)past->age >= predictor->next_trial)
         open_trial(predictor, trials, free_slot, past, clues);

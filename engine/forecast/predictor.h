@@ -11,6 +11,7 @@ struct trial {
     int64_t due; /* an age of the past; 0 for a free slot */
     double guess;
     float correction, spread, widening;
+    float unit;    /* of `changes` */
     float highest; /* less the guess */
     float changes[CLUE_CHANGES], widths[CLUE_WIDTHS];
 };

@@ -3,6 +3,14 @@
 #include <math.h>
 #include <string.h>
 
+enum { REMINDER_EVERY = 4 };
+
+/* Numbers that fade without end would become subnormal, and slow. */
+static float flushed(float value)
+{
+    return fabsf(value) > 1e-15F ? value : 0;
+}
+
 void regression_init(struct regression regression)
 {
     size_t count = regression.inputs;
@@ -24,30 +32,42 @@ float regression_predict(struct regression regression, const float *inputs)
     return dot(regression.state, inputs, regression.inputs);
 }
 
-void regression_learn(struct regression regression, const float *inputs, float error,
-                      float variance)
+static void update(struct regression regression, const float *inputs, float error, float variance,
+                   float growth)
 {
     size_t count = regression.inputs;
     float *weights = regression.state, *diagonal = weights + count, *column = diagonal + count;
-    float gain[REGRESSION_MAX_INPUTS], growth = 1 + 1 / regression.memory;
+    float gain[REGRESSION_MAX_INPUTS];
     for (size_t j = 0; j < count; column += j++) {
         float seen = inputs[j] + dot(column, inputs, j);
         float pull = diagonal[j] * seen, turn = -seen / variance, before = variance;
         variance += seen * pull;
-        float shrunk = diagonal[j] * growth * (before / variance);
-        diagonal[j] = shrunk < regression.doubt ? shrunk : regression.doubt;
+        diagonal[j] *= growth * (before / variance);
         for (size_t i = 0; i < j; i++) {
             float old = column[i];
-            column[i] = old + gain[i] * turn;
+            column[i] = flushed(old + gain[i] * turn);
             gain[i] += old * pull;
         }
         gain[j] = pull;
     }
-    float step = error / variance, size = 0;
-    for (size_t i = 0; i < count; i++) {
-        weights[i] += gain[i] * step;
-        size += fabsf(weights[i]);
-    }
-    if (!(size < 1e4F))
-        regression_init(regression);
+    for (size_t i = 0; i < count; i++)
+        weights[i] = flushed(weights[i] + gain[i] * (error / variance));
+}
+
+void regression_learn(struct regression regression, const float *inputs, float error,
+                      float variance)
+{
+    update(regression, inputs, error, variance, 1 + 1 / regression.memory);
+
+    /* Forgetting also forgets the prior, and the covariance would explode wherever the inputs do
+     * not vary. So the weights take turns to be told again that they are near zero. */
+    float *turn = &regression.state[REGRESSION_FLOATS(regression.inputs) - 1];
+    size_t round = REMINDER_EVERY * regression.inputs, next = ((size_t)*turn + 1) % round;
+    *turn = (float)next;
+    if (next % REMINDER_EVERY)
+        return;
+    float one[REGRESSION_MAX_INPUTS] = {0};
+    one[next / REMINDER_EVERY] = 1;
+    update(regression, one, -regression.state[next / REMINDER_EVERY],
+           regression.doubt * regression.memory / (float)round, 1);
 }

@@ -5,8 +5,9 @@
 
 enum { REGRESSION_MAX_INPUTS = 40 };
 
-/* The state is this many floats: the weights, then D, then the columns of U above its diagonal. */
-#define REGRESSION_FLOATS(inputs) ((inputs) * ((inputs) + 3) / 2)
+/* The state is this many floats: the weights, D, the columns of U above its diagonal, and a turn.
+ */
+#define REGRESSION_FLOATS(inputs) ((inputs) * ((inputs) + 3) / 2 + 1)
 
 struct regression {
     float *state;

@@ -79,8 +79,7 @@ static void look_ahead(const struct auto_policy *policy, const struct policy_set
     double mean = fmax(past->centre / input.capacity, 0.01);
     prospect->curve = &policy->curve;
     prospect->pods_per_late = (mean + 1) / (mean * auto_allowed_lateness(policy, settings));
-    prospect->fewest =
-        (int)clamp(ceil(fmax(policy->peak.predictor.mid, 0) * scale), 1, REPLICAS_LIMIT);
+    prospect->fewest = (int)clamp(ceil(prospect->outcomes.middle * scale), 1, REPLICAS_LIMIT);
 }
 
 static double lateness_with(const struct prospect *prospect, int pods)
@@ -151,8 +150,6 @@ static bool has_waited(struct auto_policy *policy, double regret_each, int64_t p
 
 static enum reason reason_for(const struct auto_policy *policy, struct auto_input input, int pods)
 {
-    if (policy->incident.state == INCIDENT_NOT_CAPACITY)
-        return REASON_LATE_NOT_CAPACITY;
     if (pods <= input.current)
         return REASON_DEMAND;
     if (input.understated || input.past->lags[0] > input.seen->ready * input.capacity)
@@ -160,14 +157,6 @@ static enum reason reason_for(const struct auto_policy *policy, struct auto_inpu
     double last = input.past->lags[0];
     bool rising = policy->peak.jump_kind || policy->peak.predictor.mid > 1.2 * last;
     return rising ? REASON_FORECAST : REASON_DEMAND;
-}
-
-static void hold_at_least(struct proposal *proposal, int pods, enum reason reason)
-{
-    if (pods > proposal->most) {
-        proposal->most = pods;
-        proposal->hold = reason;
-    }
 }
 
 static struct proposal propose(struct auto_policy *policy, struct auto_input input,
@@ -179,11 +168,10 @@ static struct proposal propose(struct auto_policy *policy, struct auto_input inp
         double staying = current + policy->budget.price * lateness_with(prospect, current);
         regret_each = (staying - best.from_now.cost) / (current - wanted);
     }
-    enum reason reason = reason_for(policy, input, wanted);
-    struct proposal proposal = {{wanted, reason}, wanted, reason};
-    if (!has_waited(policy, regret_each, input.past->cadence.period_ms))
-        hold_at_least(&proposal, REPLICAS_LIMIT,
-                      reason == REASON_DEMAND ? REASON_COOLDOWN : reason);
+    bool waited = has_waited(policy, regret_each, input.past->cadence.period_ms);
+    struct proposal proposal = {{wanted, reason_for(policy, input, wanted)},
+                                waited ? wanted : REPLICAS_LIMIT,
+                                REASON_COOLDOWN};
 
     double relieved =
         ceil(input.past->lags[0] / input.capacity / incident_relief(&policy->incident));
@@ -193,8 +181,10 @@ static struct proposal propose(struct auto_policy *policy, struct auto_input inp
         proposal.most = REPLICAS_LIMIT;
         proposal.hold = REASON_SHORT_HISTORY;
     }
-    hold_at_least(&proposal, collapse_floor(&policy->collapse, input.past, current),
-                  REASON_UNUSUAL_DROP);
+    int kept = collapse_floor(&policy->collapse, input.past, current);
+    if (kept > wanted)
+        proposal =
+            (struct proposal){proposal.least, max_int(proposal.most, kept), REASON_UNUSUAL_DROP};
     return proposal;
 }
 
@@ -209,6 +199,9 @@ struct proposal auto_decide(struct auto_policy *policy, const struct policy_sett
     struct proposal proposal = propose(policy, input, &prospect, best);
     policy->replicas = proposal_apply(proposal, input.current).replicas;
     proposal.least = within_bounds(settings, proposal.least, input.current);
+    /* Whoever looks during an incident wants to know why no pods are being added. */
+    if (policy->incident.state == INCIDENT_NOT_CAPACITY && proposal.least.replicas <= input.current)
+        proposal.least.reason = proposal.hold = REASON_LATE_NOT_CAPACITY;
 
     int64_t lead = policy->peak.predictor.question.steps;
     int asked =

@@ -3,8 +3,8 @@
 #include "base/arithmetic.h"
 
 static const double MEMORY_DAYS = 7, REPAYMENT_DAYS = 3;
-static const double RESERVE_DAYS = 0.3, MOST_SAVED_DAYS = 1, MOST_OWED_DAYS = 7;
-static const double SLOWEST_SPENDING = 0.3, FASTEST_SPENDING = 2;
+static const double RESERVE_DAYS = 0.4, MOST_SAVED_DAYS = 1, MOST_OWED_DAYS = 7;
+static const double SLOWEST_SPENDING = 0.3, FASTEST_SPENDING = 1.2, LEAST_AVOIDABLE = 0.15;
 /* On the assumed curve and steady demand, about this price spends the budget. */
 static const double FIRST_PRICE = 0.25, PRIOR_PERIODS = 30;
 
@@ -39,13 +39,14 @@ static double spent_by_rung(const struct budget *budget, size_t rung, double all
 
 static double price_for(const struct budget *budget, double spending, double allowed)
 {
-    double dearer = spent_by_rung(budget, 0, allowed);
-    /* Some lateness is not worth any price. */
-    spending = fmax(spending, 1.2 * dearer + 0.1);
+    /* What even the top price leaves late is not worth chasing. */
+    double least = spent_by_rung(budget, 0, allowed), unavoidable = 0.9 * least;
+    double wanted = fmax(spending, least + LEAST_AVOIDABLE * spending) - unavoidable,
+           dearer = least - unavoidable;
     for (size_t rung = 1; rung < BUDGET_RUNGS; rung++) {
-        double cheaper = spent_by_rung(budget, rung, allowed);
-        if (cheaper > spending)
-            return rung_price(rung - 1) * exp2(-log(spending / dearer) / log(cheaper / dearer));
+        double cheaper = spent_by_rung(budget, rung, allowed) - unavoidable;
+        if (cheaper > wanted)
+            return rung_price(rung - 1) * exp2(-log(wanted / dearer) / log(cheaper / dearer));
         dearer = cheaper;
     }
     return rung_price(BUDGET_RUNGS - 1);
