@@ -41,6 +41,9 @@ foreach(folder base net proto engine exporter k8s app)
   add_subdirectory(${folder})
 endforeach()
 
+if(EXISTS ${PROJECT_SOURCE_DIR}/tests) # the image is built without them
+  add_subdirectory(tests/bench)
+endif()
 if(TIDEMARK_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

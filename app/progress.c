@@ -9,12 +9,15 @@ enum { WIDTH = 30 };
 
 void progress_show(const char *label, double share)
 {
-    if (!isatty(STDERR_FILENO))
+    static int shown = -1;
+    int percent = (int)(100 * clamp(share, 0, 1));
+    if (percent == shown || !isatty(STDERR_FILENO))
         return;
+    shown = percent;
     char bar[WIDTH + 1] = "";
     for (int i = 0; i < WIDTH; i++)
         bar[i] = i < share * WIDTH ? '#' : '.';
-    fprintf(stderr, "\r%-10s [%s] %3.0f%%", label, bar, 100 * clamp(share, 0, 1));
+    fprintf(stderr, "\r%-10s [%s] %3d%%", label, bar, percent);
 }
 
 void progress_clear(void)

@@ -128,5 +128,5 @@ void clues_gather(struct question *question, const struct past *past, struct clu
         changes[CLUE_CHANGES - i] = past->lags[i] - past->lags[i - 1];
     for (size_t i = 0; i < CLUE_CHANGES; i++)
         clues->changes[i] = (float)or_else(changes[i], 0);
-    gather_widths(past, rise, clues); /*LAB*/
+    gather_widths(past, rise, clues);
 }

@@ -5,10 +5,8 @@
 /* In spreads. */
 static const double JUMP_SIZE = 8, BEYOND_RECORD = 4;
 /* However wild the last while has been, no outcome is more than this many times the record. */
-static const double TIMES_RECORD = 3;
+static const double TIMES_RECORD = 2.5;
 static const double JUMP_PRIOR = 0.2, JUMP_MEMORY = 200;
-/* The far tail is mostly the prior's, and no count of pods is worth that. */
-static const double TAIL_IGNORED = 3e-4;
 
 void peak_init(struct peak *peak, int64_t steps)
 {
@@ -73,7 +71,7 @@ void peak_outcomes(const struct peak *peak, const struct past *past, double leas
 {
     const struct predictor *predictor = &peak->predictor;
     double mid = isnan(predictor->mid) ? past->lags[0] : predictor->mid;
-    double spread = fmax(predictor->spread, least_spread), left = 1;
+    double spread = fmax(predictor->spread, least_spread);
     double record = fmax(past->highest, past->lags[0] + past->excess);
     double ceiling = clamp(mid + BEYOND_RECORD * spread, record, TIMES_RECORD * record);
     outcomes->middle = fmax(fmin(mid, ceiling), 0);
@@ -85,7 +83,7 @@ void peak_outcomes(const struct peak *peak, const struct past *past, double leas
     const float *errors = residuals_centres();
     predictor_shares(predictor, shares);
     outcomes->count = 0;
-    for (size_t i = 0; i < RESIDUAL_BINS && left > TAIL_IGNORED; left -= shares[i++])
+    for (size_t i = 0; i < RESIDUAL_BINS; i++)
         add_outcome(outcomes, fmax(fmin(mid + errors[i] * spread, ceiling), 0),
                     shares[i] * (1 - jump_chance));
     if (kind)

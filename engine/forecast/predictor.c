@@ -149,7 +149,7 @@ static void forecast_spread(struct predictor *predictor, const struct past *past
     int64_t then = minute_of(past->cadence, past->period + predictor->question.steps);
     clues->widths[WIDTH_MINUTE] = logf(1.05F + predictor->error_by_minute[then % HOUR_MINUTES]);
     clues->widths[WIDTH_MOVE] =
-        logf((float)fmin(fabs(predictor->mid - past->lags[0]) / usual, 100) + 1); /*LAB2*/
+        logf((float)fmin(fabs(predictor->mid - past->lags[0]) / usual, 100) + 1);
     predictor->widening =
         clamp(regression_predict(width_fit(predictor), clues->widths), NARROWEST, WIDEST);
     predictor->spread = usual * exp(predictor->widening);

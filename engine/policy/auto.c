@@ -2,10 +2,10 @@
 
 #include "base/arithmetic.h"
 
-/* In pods. A start must gain this much, and so must a stop. */
-static const double START_CHARGE = 0.5, STOP_CHARGE = 0.2;
+/* In pods: a start must gain this much. */
+static const double START_CHARGE = 0.75;
 /* A spare pod goes once keeping it has cost this many periods, or minutes if they are longer. */
-static const double REGRET_TO_STOP = 1;
+static const double REGRET_TO_STOP = 2;
 static const double CURVE_MEMORY_DAYS = 7;
 static const double UNDERSTATED_BY = 1.5;
 /* The spread of a model that has seen nothing, as a share of demand. */
@@ -46,15 +46,14 @@ static void learn(struct auto_policy *policy, const struct policy_settings *sett
     curve_fit(&policy->curve, fmin(days / CURVE_MEMORY_DAYS, 0.01));
 
     int ready = pipeline_ready(&policy->asked);
-    if (policy->turns < policy->peak.predictor.question.steps || isnan(input.weight))
+    /* No price buys pods past the maximum, so running up debt there would only cost afterwards. */
+    bool capped = settings->max_replicas && ready >= settings->max_replicas;
+    if (capped || policy->turns < policy->peak.predictor.question.steps || isnan(input.weight))
         return;
     /* Where others set the count, the budget is charged with what ours would have done. */
     if (isnan(share) || !seen->steered)
         share = curve_at(&policy->curve, demand / ready);
     double allowed = auto_allowed_lateness(policy, settings);
-    /* No price buys pods past the maximum, so running up debt there would only cost afterwards. */
-    if (settings->max_replicas && ready >= settings->max_replicas)
-        share = fmin(share, allowed);
     budget_spend(&policy->budget, &policy->curve,
                  (struct spending){demand, input.weight, share * input.weight, allowed, days});
 }
@@ -105,7 +104,7 @@ static void consider(struct choice *best, int pods, double cost)
 
 struct choices {
     struct choice fresh;    /* with nothing to pay for a change */
-    struct choice from_now; /* with the charges */
+    struct choice from_now; /* with the charge for starts */
     struct choice rungs[BUDGET_RUNGS];
 };
 
@@ -119,8 +118,7 @@ static struct choices choose(const struct prospect *prospect, double price, int 
     for (int pods = prospect->fewest; pods <= REPLICAS_LIMIT;
          pods = max_int(pods + 1, (int)(pods * COUNT_STEP))) {
         double late = lateness_with(prospect, pods), cost = pods + price * late;
-        double charge =
-            pods > current ? START_CHARGE * (pods - current) : STOP_CHARGE * (current - pods);
+        double charge = START_CHARGE * max_int(pods - current, 0);
         consider(&best.fresh, pods, cost);
         consider(&best.from_now, pods, cost + charge);
         double rung_late = rung_price(0) * late;
@@ -137,8 +135,7 @@ static bool has_waited(struct auto_policy *policy, double regret_each, int64_t p
 {
     double enough = REGRET_TO_STOP * fmax(1, (double)MINUTE_MS / (double)period_ms);
     policy->regret = regret_each > 0 ? policy->regret + regret_each : 0;
-    double rate =
-        regret_each > 0 ? fmax(regret_each, 1.0 / LONGEST_HOLD_IN_SHORTEST) : 1 - STOP_CHARGE;
+    double rate = regret_each > 0 ? fmax(regret_each, 1.0 / LONGEST_HOLD_IN_SHORTEST) : 1;
     bool waited = policy->regret >= enough;
     policy->hold = ceil(enough / rate);
     policy->hold_remaining =
@@ -207,7 +204,6 @@ struct proposal auto_decide(struct auto_policy *policy, const struct policy_sett
     int asked =
         within_bounds(settings, proposal_apply(proposal, input.current), input.current).replicas;
     pipeline_add(&policy->asked, policy->turns, lead, asked);
-    /* The shadows have no maximum, for the reason that there is no debt at it. */
     for (size_t i = 0; i < BUDGET_RUNGS; i++)
         pipeline_add(&policy->budget.rungs[i].pipeline, policy->turns, lead,
                      max_int(best.rungs[i].pods, settings->min_replicas));

@@ -17,7 +17,7 @@ struct fit {
 static struct fit solve(const struct service *service)
 {
     /* Pods often rise and fall with requests. Where that hides the split, it is all cost. */
-    double pods_squared = service->pods_squared * 1.001;
+    double pods_squared = service->pods_squared * 1.005;
     double determinant = service->requests_squared * pods_squared - square(service->requests_pods);
     double idle = fmax((service->requests_squared * service->cores_pods -
                         service->requests_pods * service->cores_requests) /
@@ -91,14 +91,15 @@ struct load service_observe(struct service *service, const struct policy_setting
     double use = seen->cpu_cores / seen->ready;
     load.utilisation = use / service->capacity;
     bool throttled = seen->throttled >= HEAVY_THROTTLING && load.utilisation >= 0.5;
-    if (load.utilisation < FULL && !throttled) {
+    double limit = pod_limit_of(settings, seen);
+    if (!throttled && use < FULL * (isnan(limit) ? service->capacity : limit)) {
         if (seen->coverage >= FULL)
             learn_cost(service, seen->requests, seen->ready, seen->cpu_cores);
         return load;
     }
-    /* Pods that use well over their capacity are evidently not stopped by it. */
-    double limit = pod_limit_of(settings, seen);
-    bool stopped = throttled || (isnan(limit) ? load.utilisation < 1 / FULL : use >= FULL * limit);
+    /* With no known limit, pods that use well over their capacity are evidently not stopped by it.
+     */
+    bool stopped = throttled || !isnan(limit) || load.utilisation < 1 / FULL;
     double needed = service_cores_for(service, seen->requests, seen->ready);
     load.cores = fmax(load.cores, needed);
     load.understated = stopped && isnan(needed);

@@ -3,6 +3,7 @@
 import signal
 from urllib.parse import urlencode
 
+import remote_write
 import web
 from programs import Daemon, require
 from sidecar import write_yaml
@@ -54,6 +55,11 @@ class Prometheus(Daemon):
     def stop(self, signal_number=signal.SIGKILL):
         """Its data is thrown away, so there is no need to wait for a flush."""
         return super().stop(signal_number)
+
+    def write(self, all_series):
+        body, headers = remote_write.body(all_series), remote_write.HEADERS[1]
+        reply = web.request(self.address, "POST", "/api/v1/write", body, headers)
+        assert reply.status == 204, reply.body
 
     def api(self, endpoint, **parameters):
         """The `data` of /api/v1/ENDPOINT. A failed remote read is only a warning, so none pass."""

@@ -131,7 +131,7 @@ def test_forecasts_beat_the_last_value_at_any_scale():
     assert error < 0.85 * sum(abs(b - a) for a, b in pairwise(values[100:]))
 
 
-@pytest.mark.parametrize("policy", ["lare"])
+@pytest.mark.parametrize("policy", ["lare", "auto"])
 def test_remote_write_gives_the_same_decisions(serve, policy):
     values = wavy_requests(400)
     start_ms = (now_ms() // 60_000 - len(values) - 1) * 60_000

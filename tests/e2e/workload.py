@@ -7,7 +7,7 @@ A demand is a number or a function of milliseconds, and is the total over all po
 from one call to the next, so a later call continues the history, at another load or size.
 """
 
-from remote_write import STALE, Series, series
+from remote_write import STALE, Histogram, Series, series
 from waiting import now_ms
 
 POD_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
@@ -95,6 +95,20 @@ class Workload:
             for bound, rate in buckets.items()
         ]
 
+    def istio_native_latency(self, times, rps, late_share):
+        """Likewise, with a bucket up to 512 ms and one from 1,024 ms."""
+        buckets = self.istio_latency(times, rps, late_share)
+        found = []
+        for on_time, timed in zip(buckets[::2], buckets[1::2], strict=True):
+            labels = timed.labels | {"__name__": "istio_request_duration_milliseconds"}
+            del labels["le"]
+            histograms = [
+                Histogram(ms, [round(fast), 0, round(count - fast)], offset=9)
+                for (ms, fast), (_, count) in zip(on_time.samples, timed.samples, strict=True)
+            ]
+            found.append(Series(labels, histograms=histograms))
+        return found
+
     def owners(self, times):
         found, owner = [], {"owner_kind": self.kind, "owner_name": self.name}
         if self.kind == "Deployment":
@@ -107,6 +121,20 @@ class Workload:
         name = "kube_pod_container_resource_requests"
         labels = {"container": container, "resource": "cpu", "unit": "core"}
         return [self.gauge(name, times, self.pod_cpu, pod=pod, **labels) for pod in self.pods]
+
+    def cpu_limits(self, times, cores):
+        name = "kube_pod_container_resource_limits"
+        labels = {"container": "app", "resource": "cpu", "unit": "core"}
+        return [self.gauge(name, times, cores, pod=pod, **labels) for pod in self.pods]
+
+    def throttling(self, times, share):
+        """The scheduler has ten periods a second in each pod."""
+        rates = {"periods": 10 * self.replicas, "throttled_periods": 10 * self.replicas * share}
+        return [
+            self.counter(f"container_cpu_cfs_{name}_total", times, rate, pod=pod, container="app")
+            for pod in self.pods
+            for name, rate in rates.items()
+        ]
 
     def replica_count(self, times):
         name = {

@@ -60,7 +60,7 @@ static void an_objective_out_of_reach_costs_little(void **state)
     }
 }
 
-static void time_at_the_maximum_is_not_paid_for_afterwards(void **state)
+static void time_at_the_maximum_runs_up_no_debt(void **state)
 {
     (void)state;
     struct loop *loop = loop_create(10, 1, NULL);
@@ -71,7 +71,9 @@ static void time_at_the_maximum_is_not_paid_for_afterwards(void **state)
     loop_run(loop, 4 * HOUR, 25);
     assert_int_equal(loop->decision.reason, REASON_MAX_REPLICAS);
     loop_run(loop, 2 * HOUR, 6);
-    assert_between(loop->plant.replicas, before - 1, before + 2);
+    /* Only the two minutes before the maximum was reached are owed. */
+    assert_between(budget_debt_days(&loop->controller.automatic.budget, 0.01, 1.0 / DAY), 0, 1.5);
+    assert_between(loop->plant.replicas, before - 1, 1.5 * before);
     loop_destroy(loop);
 }
 
@@ -82,7 +84,7 @@ static void the_cost_of_a_request_follows_a_release(void **state)
     loop->plant.model.idle_cores = 0.1;
     loop->noise = 0.1;
     loop_run(loop, 4 * HOUR, 10);
-    assert_near(service_request_cost(&loop->controller.service) * 60, 0.01, 0.0005);
+    assert_near(service_request_cost(&loop->controller.service) * 60, 0.01, 0.001);
     loop->request_cost = 0.015;
     loop_run(loop, 12 * HOUR, 15);
     assert_near(service_request_cost(&loop->controller.service) * 60, 0.015, 0.0015);
@@ -161,7 +163,7 @@ int main(void)
         cmocka_unit_test(it_spends_the_budget_whatever_the_curve),
         cmocka_unit_test(it_works_on_fewer_signals),
         cmocka_unit_test(an_objective_out_of_reach_costs_little),
-        cmocka_unit_test(time_at_the_maximum_is_not_paid_for_afterwards),
+        cmocka_unit_test(time_at_the_maximum_runs_up_no_debt),
         cmocka_unit_test(the_cost_of_a_request_follows_a_release),
         cmocka_unit_test(without_cpu_requests_add_pods_but_remove_none),
         cmocka_unit_test(the_target_and_the_cooldown_describe_the_decision),

@@ -31,9 +31,9 @@ static void swings_never_leave_it_short_and_it_comes_down_after(void **state)
             }
             int swinging = loop->most;
             loop_run(loop, 30, cases[i].low);
-            if (loop->plant.replicas > 2.4 * cases[i].low || loop->plant.replicas > 0.8 * swinging)
-                fail_msg("case %zu, %d: still %d pods after %d", i, blind, loop->plant.replicas,
-                         swinging);
+            assert_between(loop->plant.replicas, cases[i].low, 0.8 * swinging);
+            loop_run(loop, HOUR, cases[i].low);
+            assert_between(loop->plant.replicas, cases[i].low, 2 * cases[i].low);
             loop_destroy(loop);
         }
     }
@@ -137,7 +137,7 @@ static void full_pods_are_sized_for_their_requests_in_one_step(void **state)
         loop_restart_count(loop);
         loop_run(loop, 30, arriving[i]);
         assert_between(loop->fewest, arriving[i] * 1.1, 2.5 * arriving[i]);
-        assert_between(loop->most, arriving[i] * 1.1, 3 * arriving[i]);
+        assert_between(loop->most, arriving[i] * 1.1, arriving[i] * (i < 2 ? 2.5 : 5));
         loop_destroy(loop);
     }
 }

@@ -1,0 +1,185 @@
+"""`tidemark backtest`: its inputs, its figures and its report."""
+
+import json
+import math
+import os
+import pty
+import re
+import subprocess
+from datetime import UTC, datetime
+from html import escape
+
+import pytest
+
+from programs import ROOT, TIDEMARK, execute, free_port, require, run
+from remote_write import series
+from replaying import START, table, wavy_requests
+from waiting import now_ms
+
+VALUES = wavy_requests(120)
+ROWS = [(START + 60 * i, value) for i, value in enumerate(VALUES)]
+CLEAN = table(ROWS, "timestamp,requests")
+
+
+def backtest(text, *flags):
+    return json.loads(run("backtest", "-", "--json", *flags, stdin=text).stdout)
+
+
+def by_policy(result):
+    return {entry["policy"]: entry for entry in result["policies"]}
+
+
+def date(seconds, form):
+    return datetime.fromtimestamp(seconds, UTC).strftime(form)
+
+
+def test_steady_traffic_gives_the_figures_that_arithmetic_does():
+    text = table([(START + 60 * i, 6000) for i in range(180)], "timestamp,requests")
+    service = ["--pod-requests-per-second", "10", "--knee", "10", "--idle", "0", "--learning", "1h"]
+    exact = ["--cost-noise", "0", "--cost-swing", "0", "--target", "50%"]
+    result = backtest(text, *service, *exact)
+    policies = by_policy(result)
+    assert result["assumptions"]["pods"] == pytest.approx(10)
+    assert policies["hpa"]["pod_hours"] == 2 * 20
+    assert policies["hpa"]["late_share"] == pytest.approx(math.exp(-5))
+    assert policies["fixed_count"]["setting"] == {"replicas": 19}
+    assert policies["fixed_count"]["late_share"] == pytest.approx(math.exp(-10 * 9 / 19))
+    assert abs(policies["auto"]["saving"]) < 0.06
+
+
+def test_auto_beats_the_hpa_on_the_demo_traffic():
+    lines = execute(ROOT / "deploy/demo/traffic.py").stdout.splitlines(keepends=True)
+    result = backtest("".join(lines[: 1 + 4 * 1440]), "--startup", "3m")
+    policies = by_policy(result)
+    assert policies["auto"]["late_share"] < 0.011
+    assert policies["auto"]["saving"] > 0.05
+    assert policies["auto"]["pod_starts"] < policies["hpa_best_target"]["pod_starts"]
+    assert policies["lare"]["saving"] < 0
+    assert 0.87 < result["forecast"]["coverage"] < 0.93
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        table([(1000 * at, value) for at, value in ROWS], '"Time","Requests"'),
+        table([(date(at, "%Y-%m-%dT%H:%M:%SZ"), value) for at, value in ROWS], "time,requests"),
+        "sep=;\nMy traffic\n\nDate;Requests;\n"
+        + "".join(f"{date(at, '%d.%m.%Y %H:%M')};{value},0;\n;;\n" for at, value in ROWS),
+        table(ROWS[60:] + ROWS[::-1], "timestamp,requests"),
+        table([(value, "eu", at) for at, value in ROWS], "requests,zone,timestamp"),
+    ],
+    ids=["windows", "grafana", "iso", "spreadsheet", "unsorted", "other_columns"],
+)
+def test_files_as_people_save_them(text):
+    assert backtest(text) == backtest(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("header", "flags"),
+    [('"Time","sum(rate(http_requests_total[5m]))"', []), ("", []), ("Time,A", ["--column", "a"])],
+)
+def test_any_other_column_is_a_rate(header, flags):
+    found = backtest(table([(at, value / 60) for at, value in ROWS], header), *flags)
+    assert found["assumptions"] == pytest.approx(backtest(CLEAN)["assumptions"])
+
+
+def test_gaps_are_left_out_and_not_taken_for_zero():
+    blank = [(at, None if 70 <= i < 80 else value) for i, (at, value) in enumerate(ROWS)]
+    result = backtest(table(blank, "timestamp,requests"), "--replicas", "30")
+    assert result == backtest(table(ROWS[:70] + ROWS[80:], "timestamp,requests"), "--replicas", "30")
+    assert by_policy(result)["fixed_count"]["pod_hours"] == 30 * 50 / 60
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CLEAN + f"{START + 9000},1.2 K\n", "line 122"),
+        (CLEAN + f"{START + 9000},-1\n", "line 122: traffic must be from 0"),
+        (CLEAN + f"{START + 9000},1,5\n", "line 122: has 3 cells"),
+        (CLEAN + "03/04/2026 10:00,1\n", "line 122"),
+        (CLEAN + f"{START},1\n", "line 122: has the time of line 2"),
+        (CLEAN + "86400,1\n", "lines 122 and 121 are more than 400 days apart"),
+        ("Time,eu,us\n", "line 1: has 3 columns"),
+        ("", "line 1: expected a header"),
+        ("timestamp,requests\n", "no values"),
+        (table(ROWS[:5], "timestamp,requests"), "it takes 30"),
+        (table([(at, 0) for at, _ in ROWS], "timestamp,requests"), "zero throughout"),
+    ],
+    ids=range(11),
+)
+def test_bad_input_is_named(text, cause):
+    assert cause in run("backtest", "-", stdin=text, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "give either a FILE"),
+        (["--prometheus", "http://127.0.0.1:1"], "needs --query"),
+        (["-", "--range", "2d"], "go with --prometheus"),
+        (["-", "--pods", "3", "--pod-requests-per-second", "5"], "either --pods"),
+    ],
+)
+def test_wrong_usage(arguments, cause):
+    assert cause in run("backtest", *arguments, status=2).stderr
+
+
+def test_the_report_does_not_overwrite_the_traffic(tmp_path):
+    traffic = tmp_path / "traffic.csv"
+    traffic.write_text(CLEAN)
+    run("backtest", traffic, "--report", traffic, status=2)
+    assert traffic.read_text() == CLEAN
+
+
+def test_the_summary_states_its_assumptions_and_only_a_terminal_gets_a_bar():
+    done = run("backtest", "-", "--knee", "17", stdin=CLEAN)
+    assert re.search(r"exp\(-17 .*--knee", done.stdout)
+    assert "In this simulation" in done.stdout
+    assert done.stderr == ""
+
+    ours, theirs = pty.openpty()
+    command = [TIDEMARK, "backtest", "-"]
+    subprocess.run(command, input=CLEAN.encode(), stdout=subprocess.DEVNULL, stderr=theirs, check=True, timeout=120)
+    assert b"Simulating [###" in os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_prometheus_is_read_in_pages(start_prometheus):
+    prometheus = start_prometheus()
+    # 12,600 steps, which is more than Prometheus gives at once.
+    end = now_ms() // 1000
+    samples = [(1000 * at, 50 + at % 7) for at in range(end - 12_700, end + 1)]
+    prometheus.write([series("load", samples, team="a&b"), series("load", samples[-99:], team="c")])
+    source = ["backtest", "--prometheus", prometheus.url + "/", "--range", "210m", "--period", "1s"]
+
+    result = json.loads(run(*source, "--query", 'load{team="a&b"} + 1', "--json").stdout)
+    assert result["traffic"]["periods"] == 12_600
+    assert result["assumptions"]["pod_requests_per_second"] == pytest.approx(57 / 12)
+    for query, cause in {"load": "put sum()", "load{": "parse error", "idle": "no values"}.items():
+        assert cause in run(*source, "--query", query, status=1).stderr
+
+
+def test_a_password_in_the_url_is_not_shown():
+    url = f"http://ada:hunter2@127.0.0.1:{free_port()}"
+    done = run("backtest", "--prometheus", url, "--query", "up", status=1)
+    assert "did not answer" in done.stderr
+    assert "hunter2" not in done.stderr
+
+
+def test_the_report_in_a_browser(tmp_path):
+    traffic, report = tmp_path / "<img src=x>&.csv", tmp_path / "report.html"
+    traffic.write_text(table(ROWS[:70] + ROWS[80:], "timestamp,requests"))
+    summary = run("backtest", traffic, "--report", report).stdout
+    assert not re.search(r"<script|<img|(src|href)='(?!data:)|nan|inf", report.read_text())
+
+    browser = [require("chromium"), "--headless", "--no-sandbox", "--disable-gpu"]
+    quiet = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    options = [f"--user-data-dir={tmp_path / 'profile'}", "--enable-logging=stderr", "--dump-dom"]
+    page = execute(*browser, *quiet, *options, report.as_uri())
+    assert "CONSOLE" not in page.stderr  # where it complains of a bad path or attribute
+    assert escape(traffic.name) in page.stdout
+    assert page.stdout.count('role="img"') == 6
+    pod_hours = re.search(r"^auto +objective 99% +(\d+)", summary, re.MULTILINE)[1]
+    assert f"<td>objective 99%</td><td>{pod_hours}</td>" in page.stdout
