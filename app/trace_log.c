@@ -9,6 +9,21 @@
               LOG_TEXT("namespace", labels_get(trace->labels, TEXT("namespace"))),                 \
               LOG_TEXT("workload", labels_get(trace->labels, TEXT("workload"))), __VA_ARGS__)
 
+static void log_target(const struct trace *trace, enum log_level level)
+{
+    const struct controller *controller = trace->controller;
+    const struct auto_policy *policy = &controller->automatic;
+    if (trace->settings->policy != POLICY_AUTO) {
+        LOG_TRACE(level, "threshold", "target", LOG_NUM("zscore", controller->lare.zscore),
+                  LOG_NUM("target", controller->target));
+        return;
+    }
+    LOG_TRACE(level, "threshold", "target", LOG_NUM("zscore", controller->lare.zscore),
+              LOG_NUM("target", controller->target), LOG_NUM("peak", policy->peak.predictor.mid),
+              LOG_NUM("price", policy->budget.price),
+              LOG_STR("curve", policy->curve.measured ? "learned" : "assumed"));
+}
+
 static void log_steps(const struct trace *trace, enum log_level level, const char *outcome)
 {
     const struct controller *controller = trace->controller;
@@ -22,8 +37,7 @@ static void log_steps(const struct trace *trace, enum log_level level, const cha
               LOG_STR("signal", controller->follows_requests ? "requests" : "cpu_cores"),
               LOG_NUM("forecast", coming.mid), LOG_NUM("low", coming.low),
               LOG_NUM("high", coming.high), LOG_NUM("drift", drift_score(&leading->drift)));
-    LOG_TRACE(level, "threshold", "target", LOG_NUM("zscore", controller->lare.zscore),
-              LOG_NUM("target", controller->target));
+    log_target(trace, level);
     LOG_TRACE(level, "cooldown", "hold", LOG_NUM("slope", controller->lare.trend.slope),
               LOG_NUM("durbin_watson", controller->lare.trend.durbin_watson),
               LOG_NUM("trend", controller->lare.trend.direction),

@@ -49,7 +49,7 @@ def test_steady_traffic_gives_the_figures_that_arithmetic_does():
 
 def test_auto_beats_the_hpa_on_the_demo_traffic():
     lines = execute(ROOT / "deploy/demo/traffic.py").stdout.splitlines(keepends=True)
-    result = backtest("".join(lines[: 1 + 4 * 1440]), "--startup", "3m")
+    result = backtest("".join(lines[: 1 + 9 * 1440]), "--startup", "3m")
     policies = by_policy(result)
     assert policies["auto"]["late_share"] < 0.011
     assert policies["auto"]["saving"] > 0.05
