@@ -5,6 +5,7 @@
 #include "base/arithmetic.h"
 #include "base/array.h"
 
+#include <assert.h>
 #include <time.h>
 
 static const char *const colours[ENTRANT_COUNT] = {"#0072b2", "#cc79a7", "#e6b800",
@@ -100,7 +101,7 @@ static void draw_area(struct chart *chart, const struct line *low, const struct 
 static void draw_times(const struct chart *chart, const struct zone *zone)
 {
     static const int64_t minutes[] = {1, 5, 15, 60, 180, 360, 720, 1440, 2880, 10080, 20160, 80640};
-    int64_t from_ms = (int64_t)chart->x.low, to_ms = (int64_t)chart->x.high, step_ms = 0;
+    int64_t from_ms = (int64_t)chart->x.low, to_ms = (int64_t)chart->x.high, step_ms = MINUTE_MS;
     for (size_t i = 0; i < COUNT_OF(minutes) && step_ms * MOST_TICKS < to_ms - from_ms; i++)
         step_ms = minutes[i] * MINUTE_MS;
     int64_t offset_ms = zone_local_ms(zone, from_ms) - from_ms;
@@ -167,6 +168,7 @@ void chart_replicas(FILE *out, const struct backtest *backtest, struct stretch s
     struct chart chart = begin_over_time(out, backtest, stretch, top, title);
     draw_area(&chart, NULL, &need, NEED_COLOUR, "demand, in full pods");
     for (size_t i = 0; i < count; i++) {
+        assert(entrants[i] < ENTRANT_COUNT);
         struct line line = line_of(backtest, stretch, (int)entrants[i]);
         draw_line(&chart, &line, colours[entrants[i]], entrant_names[entrants[i]]);
     }

@@ -6,11 +6,17 @@
 static const double SMOOTH_LEAD = 10, SMOOTH_MEMORY = 14;
 /* A daily change is taken at its word once it is this many times the usual pace. */
 static const double CLEAR_CHANGE = 5;
+static const double LARGEST_NOISE = 6;
 static const double LAST_VALUE_MINUTES = 120;
 
 static double or_else(double value, double otherwise)
 {
     return isnan(value) ? otherwise : value;
+}
+
+static double within(double value, double limit)
+{
+    return clamp(value, -limit, limit);
 }
 
 static struct week week_ahead(const struct question *question, const struct past *past, int64_t now,
@@ -107,15 +113,17 @@ void clues_gather(struct question *question, const struct past *past, struct clu
     clues->guess = near + (far - near) * clues->remoteness;
     clues->spread = fmin(pace * sqrt((double)question->steps), pace + 2 * past->deviation);
 
+    /* Noise teaches that departures are undone. A step far beyond the noise is not. */
+    double noise = LARGEST_NOISE * fmax(pace, past->paces[SLOW]);
     double changes[CLUE_CHANGES] = {
         question->smooth - week_summarise(&ahead).median,
         week_ago - far,
         usual - far,
         /* The rest would carry an outage over into tomorrow. */
-        far - near,
-        past->usual_means[MEDIUM] - past->means[MEDIUM],
-        past->means[MEDIUM] - last,
-        past->means[SLOW] - last,
+        within(far - near, noise),
+        within(past->usual_means[MEDIUM] - past->means[MEDIUM], noise),
+        within(past->means[MEDIUM] - last, noise),
+        within(past->means[SLOW] - last, noise),
         past->usual.mean - past->usual_means[MEDIUM],
         question->smooth - past->usual_means[MEDIUM],
         clear_rise,
@@ -125,7 +133,7 @@ void clues_gather(struct question *question, const struct past *past, struct clu
         clues->rises.days[A_WEEK_AGO] - rise.mean,
     };
     for (size_t i = 1; i < PAST_LAGS; i++)
-        changes[CLUE_CHANGES - i] = past->lags[i] - past->lags[i - 1];
+        changes[CLUE_CHANGES - i] = within(past->lags[i] - past->lags[i - 1], noise);
     for (size_t i = 0; i < CLUE_CHANGES; i++)
         clues->changes[i] = (float)or_else(changes[i], 0);
     gather_widths(past, rise, clues);

@@ -37,7 +37,7 @@ static struct regression width_fit(struct predictor *predictor)
 
 void predictor_init(struct predictor *predictor, struct trials trials, int64_t steps, enum aim aim)
 {
-    *predictor = (struct predictor){.question = {steps, aim == AIM_PEAK},
+    *predictor = (struct predictor){.question = {.steps = steps, .peak = aim == AIM_PEAK},
                                     .far = aim == AIM_TOMORROW,
                                     .mid = NAN,
                                     .spread = NAN};

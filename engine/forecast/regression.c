@@ -62,7 +62,8 @@ void regression_learn(struct regression regression, const float *inputs, float e
     /* Forgetting also forgets the prior, and the covariance would explode wherever the inputs do
      * not vary. So the weights take turns to be told again that they are near zero. */
     float *turn = &regression.state[REGRESSION_FLOATS(regression.inputs) - 1];
-    size_t round = REMINDER_EVERY * regression.inputs, next = ((size_t)*turn + 1) % round;
+    size_t round = REMINDER_EVERY * regression.inputs,
+           next = (size_t)*turn + 1 < round ? (size_t)*turn + 1 : 0;
     *turn = (float)next;
     if (next % REMINDER_EVERY)
         return;

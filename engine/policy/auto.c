@@ -121,9 +121,8 @@ static struct choices choose(const struct prospect *prospect, double price, int 
         double charge = START_CHARGE * max_int(pods - current, 0);
         consider(&best.fresh, pods, cost);
         consider(&best.from_now, pods, cost + charge);
-        double rung_late = rung_price(0) * late;
-        for (size_t i = 0; i < BUDGET_RUNGS; i++, rung_late /= 2)
-            consider(&best.rungs[i], pods, pods + rung_late);
+        for (size_t i = 0; i < BUDGET_RUNGS; i++)
+            consider(&best.rungs[i], pods, pods + rung_price(i) * late);
         if (pods + rung_price(0) * least_late >= best.rungs[0].cost)
             break;
     }

@@ -32,7 +32,7 @@ struct budget {
 
 static inline double rung_price(size_t rung)
 {
-    return ldexp(4, -(int)rung);
+    return 4.0 / (1 << rung);
 }
 
 struct spending {

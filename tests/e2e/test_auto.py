@@ -20,18 +20,21 @@ def decision(sidecar):
     return metrics.value("tidemark_recommended_replicas"), labels["reason"]
 
 
-def switching(before, after, minutes_ago):
-    change_ms = (now_ms() // MINUTE - minutes_ago) * MINUTE
+def last_minute_ms():
+    return now_ms() // MINUTE * MINUTE
+
+
+def switching(before, after, change_ms):
     return lambda ms: before if ms <= change_ms else after
 
 
 def test_pods_at_their_limit_are_sized_by_their_requests(serve):
-    sidecar, times = serve(), history(minutes=60)
+    sidecar, times = serve(), history(minutes=60, end_ms=last_minute_ms())
     web = Workload("shop", "web", replicas=4, pod_cpu=0.5)
-    cores, rps = switching(1.5, 2, 2), switching(150, 1200, 2)
+    cores, rps = switching(1.5, 2, times[-1] - MINUTE), switching(150, 1200, times[-1] - MINUTE)
     sidecar.write(web.series(times, cores, rps) + web.cpu_limits(times, 0.5))
     replicas, _ = decision(sidecar)
-    assert 12 / 0.5 < replicas < 3 * 12 / 0.5
+    assert 12 / 0.5 < replicas < 2.5 * 12 / 0.5
 
 
 @pytest.mark.parametrize("kind", ["classic", "native"])
@@ -39,7 +42,9 @@ def test_lateness_on_idle_pods_is_not_blamed_on_capacity(serve, kind):
     sidecar, times = serve({"defaults": {"min_replicas": 10}}), history(minutes=180)
     web = Workload("shop", "web", replicas=10, pod_cpu=1)
     latency = web.istio_latency if kind == "classic" else web.istio_native_latency
-    sidecar.write(web.series(times, 3, 300) + latency(times, 300, switching(0, 0.5, 60)))
+    sidecar.write(
+        web.series(times, 3, 300) + latency(times, 300, switching(0, 0.5, times[-1] - 60 * MINUTE))
+    )
     assert decision(sidecar) == (10, "late_not_capacity")
 
 

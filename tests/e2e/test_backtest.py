@@ -87,7 +87,9 @@ def test_any_other_column_is_a_rate(header, flags):
 def test_gaps_are_left_out_and_not_taken_for_zero():
     blank = [(at, None if 70 <= i < 80 else value) for i, (at, value) in enumerate(ROWS)]
     result = backtest(table(blank, "timestamp,requests"), "--replicas", "30")
-    assert result == backtest(table(ROWS[:70] + ROWS[80:], "timestamp,requests"), "--replicas", "30")
+    assert result == backtest(
+        table(ROWS[:70] + ROWS[80:], "timestamp,requests"), "--replicas", "30"
+    )
     assert by_policy(result)["fixed_count"]["pod_hours"] == 30 * 50 / 60
 
 
@@ -140,7 +142,14 @@ def test_the_summary_states_its_assumptions_and_only_a_terminal_gets_a_bar():
 
     ours, theirs = pty.openpty()
     command = [TIDEMARK, "backtest", "-"]
-    subprocess.run(command, input=CLEAN.encode(), stdout=subprocess.DEVNULL, stderr=theirs, check=True, timeout=120)
+    subprocess.run(
+        command,
+        input=CLEAN.encode(),
+        stdout=subprocess.DEVNULL,
+        stderr=theirs,
+        check=True,
+        timeout=120,
+    )
     assert b"Simulating [###" in os.read(ours, 4096)
     os.close(ours)
     os.close(theirs)

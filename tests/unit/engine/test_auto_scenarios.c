@@ -125,19 +125,20 @@ static void a_lasting_drop_is_accepted_after_two_hours(void **state)
 static void full_pods_are_sized_for_their_requests_in_one_step(void **state)
 {
     (void)state;
-    static const double arriving[] = {12, 6, 80};
+    static const double arriving[] = {12, 6, 80, 12, 6, 80};
     for (size_t i = 0; i < sizeof arriving / sizeof *arriving; i++) {
         struct loop *loop = loop_create(4, 1, NULL);
+        loop->noise = i < 3 ? 0 : 0.02;
         loop_run(loop, HOUR, 2.4);
         assert_int_equal(loop->plant.replicas, 4);
         loop_step(loop, arriving[i]);
-        assert_near(loop->controller.demand, arriving[i], arriving[i] / 50);
-        assert_between(loop->decision.replicas, 1.1 * arriving[i], 2.5 * arriving[i]);
+        assert_near(loop->controller.demand, arriving[i], arriving[i] / 15);
+        assert_between(loop->decision.replicas, 1.4 * arriving[i], 2.5 * arriving[i]);
         assert_int_equal(loop->decision.reason, REASON_SATURATED);
         loop_restart_count(loop);
         loop_run(loop, 30, arriving[i]);
         assert_between(loop->fewest, arriving[i] * 1.1, 2.5 * arriving[i]);
-        assert_between(loop->most, arriving[i] * 1.1, arriving[i] * (i < 2 ? 2.5 : 5));
+        assert_between(loop->most, arriving[i] * 1.1, arriving[i] * (arriving[i] < 80 ? 2.5 : 3.2));
         loop_destroy(loop);
     }
 }

@@ -139,6 +139,10 @@ static void a_real_jump_is_followed_at_once(void **state)
     follow(wave, 100, 0.01, DAY + 6 * HOUR);
     learn(5000);
     assert_between(band_at(IN_1M).mid, 4000, 6000);
+    start(MINUTE_MS);
+    follow(flat, 100, 0.03, DAY);
+    learn(300);
+    assert_between(band_at(IN_1M).mid, 250, 320);
 }
 
 static void a_gap_widens_the_band_and_keeps_the_seasons(void **state)
