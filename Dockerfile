@@ -9,7 +9,7 @@ RUN cmake -G Ninja -B build && cmake --build build && strip build/tidemark
 
 FROM debian:bookworm-slim
 RUN apt-get update && apt-get install -y --no-install-recommends \
-        ca-certificates tzdata libevent-2.1-7 libcurl4 libprotobuf-c1 libsnappy1v5 \
+        ca-certificates tzdata libevent-2.1-7 libevent-openssl-2.1-7 libcurl4 libprotobuf-c1 libsnappy1v5 \
         libjansson4 libyaml-0-2 libpcre2-8-0 libxxhash0 libcsv3 \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /src/build/tidemark /usr/local/bin/tidemark

@@ -1,12 +1,14 @@
 #include "app/reader.h"
 
+#include "base/array.h"
+
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Aliases can make a small file describe an enormous one. */
-enum { MOST_STEPS = 20000000, DEEPEST_MERGE = 8 };
+enum { MOST_STEPS = 20000000, MOST_BYTES = 64 << 20, DEEPEST_MERGE = 8 };
 
 /* Returns what to cut the path back to. */
 static size_t enter(struct reader *reader, const char *key)
@@ -179,9 +181,32 @@ bool reader_mapping(struct reader *reader, yaml_node_t *node, const struct field
            read_fields(reader, node, fields, base);
 }
 
+void blocks_free(struct blocks *blocks)
+{
+    for (size_t i = 0; i < blocks->count; i++)
+        free(blocks->items[i]);
+    free(blocks->items);
+}
+
+void *reader_allocate(struct reader *reader, yaml_node_t *node, size_t bytes)
+{
+    struct blocks *blocks = reader->blocks;
+    bool allowed = (blocks->bytes += bytes) <= MOST_BYTES;
+    void *block =
+        allowed && array_reserve(&blocks->items, &blocks->capacity, blocks->count + 1, sizeof block)
+            ? calloc(1, bytes)
+            : NULL;
+    if (block)
+        blocks->items[blocks->count++] = block;
+    else
+        reader_fail(reader, node, NULL, allowed ? "out of memory" : "too many aliases and merges");
+    return block;
+}
+
 bool reader_list(struct reader *reader, yaml_node_t *node, void *items_address, size_t *count,
                  size_t item_size, bool (*read)(struct reader *, yaml_node_t *, void *item))
 {
+    *count = 0;
     if (yaml_is_null(node))
         return true;
     if (node->type != YAML_SEQUENCE_NODE)
@@ -190,11 +215,11 @@ bool reader_list(struct reader *reader, yaml_node_t *node, void *items_address, 
     if (total > READER_MAX_ITEMS || (reader->steps += total) > MOST_STEPS)
         return reader_fail(reader, node, NULL, "has too many items; the limit is %d",
                            READER_MAX_ITEMS);
-    char *items = calloc(total + 1, item_size);
+    char *items = reader_allocate(reader, node, (total + 1) * item_size);
     if (!items)
-        return reader_fail(reader, node, NULL, "out of memory");
+        return false;
     memcpy(items_address, &items, sizeof items);
-    for (*count = 0; *count < total;) {
+    while (*count < total) {
         char index[32];
         size_t at = (*count)++;
         snprintf(index, sizeof index, "[%zu]", at);

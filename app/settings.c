@@ -1,7 +1,9 @@
 #include "app/settings.h"
 
 #include "app/policy_fields.h"
+#include "app/settings_net.h"
 #include "app/settings_workload.h"
+#include "base/array.h"
 #include "base/file.h"
 #include "base/units.h"
 
@@ -9,6 +11,7 @@
 
 /* Each series keeps one number for every period that may be waiting. */
 enum { MOST_WAITING_PERIODS = 3600 };
+enum { MOST_REPLICA_LABELS = 8 };
 
 static bool read_label_name(struct reader *reader, yaml_node_t *node, void *place)
 {
@@ -20,6 +23,23 @@ static bool read_label_names(struct reader *reader, yaml_node_t *node, void *pla
     struct name_list *list = place;
     return reader_list(reader, node, &list->items, &list->count, sizeof *list->items,
                        read_label_name);
+}
+
+static bool read_replica_labels(struct reader *reader, yaml_node_t *node, void *place)
+{
+    static const char *const needed[] = {"__name__",  "cluster",  "namespace", "pod",
+                                         "container", "instance", "le"};
+    const struct name_list *list = place;
+    if (!read_label_names(reader, node, place))
+        return false;
+    if (list->count > MOST_REPLICA_LABELS)
+        return reader_fail(reader, node, NULL, "has too many items; the limit is %d",
+                           MOST_REPLICA_LABELS);
+    for (size_t i = 0; i < list->count * COUNT_OF(needed); i++)
+        if (strcmp(list->items[i / COUNT_OF(needed)], needed[i % COUNT_OF(needed)]) == 0)
+            return reader_fail(reader, node, NULL, "%s tells series apart, not senders",
+                               needed[i % COUNT_OF(needed)]);
+    return true;
 }
 
 static const char *const type_names[] = {"counter", "gauge", NULL};
@@ -47,21 +67,11 @@ static bool read_forecast(struct reader *reader, yaml_node_t *node, void *place)
     return true;
 }
 
-static const struct field push_fields[] = {
-    {"url", FIELD_STRING, offsetof(struct push_target, url), .check = check_url, .required = true},
-    {0},
-};
-
-static bool read_push_target(struct reader *reader, yaml_node_t *node, void *place)
-{
-    return reader_mapping(reader, node, push_fields, place);
-}
-
 static bool read_push(struct reader *reader, yaml_node_t *node, void *place)
 {
     struct exporter_config *config = place;
     return reader_list(reader, node, &config->push, &config->push_count, sizeof *config->push,
-                       read_push_target);
+                       read_endpoint);
 }
 
 static bool read_workloads(struct reader *reader, yaml_node_t *node, void *place)
@@ -89,6 +99,9 @@ static const struct field top_fields[] = {
     {"cluster", FIELD_STRING, .offset = AT(fleet.cluster)},
     {"max_series", FIELD_COUNT, AT(fleet.max_series), 1, .high = 1e9},
     {"max_models", FIELD_COUNT, AT(fleet.max_models), 1, .high = 1e9},
+    {"replica_labels", FIELD_CUSTOM, AT(fleet.replica_labels), .read = read_replica_labels},
+    {"server", FIELD_CUSTOM, AT(server), .read = read_server},
+    {"prometheus", FIELD_CUSTOM, AT(exporter.backfill), .read = read_backfill},
     {"push", FIELD_CUSTOM, AT(exporter), .read = read_push},
     {"defaults", FIELD_CUSTOM, AT(fleet.defaults), .read = read_defaults},
     {"workloads", FIELD_CUSTOM, AT(fleet), .read = read_workloads},
@@ -98,10 +111,14 @@ static const struct field top_fields[] = {
 
 static bool read_document(struct settings *settings, const char *name, struct error *err)
 {
-    struct reader reader = {
-        .file = name, .document = &settings->document, .context = settings, .err = err};
+    struct reader reader = {.file = name,
+                            .document = &settings->document,
+                            .context = settings,
+                            .err = err,
+                            .blocks = &settings->blocks};
     yaml_node_t *root = yaml_document_get_root_node(&settings->document);
     const struct fleet_config *fleet = &settings->fleet;
+    settings->empty = !root;
     if (root && !reader_mapping(&reader, root, top_fields, settings))
         return false;
     if (fleet->max_lateness_ms > MOST_WAITING_PERIODS * fleet->period_ms)
@@ -123,6 +140,7 @@ struct settings *settings_parse(const char *name, const char *text, size_t len, 
         return NULL;
     }
     settings->fleet = default_fleet_config();
+    settings->server = default_http_settings;
     if (read_document(settings, name, err))
         return settings;
     settings_destroy(settings);
@@ -146,13 +164,9 @@ void settings_destroy(struct settings *settings)
         return;
     for (size_t i = 0; i < settings->selector_count; i++)
         selector_free(&settings->selectors[i]);
-    for (size_t i = 0; i < settings->fleet.forecast_count; i++)
-        free(settings->fleet.forecasts[i].by.items);
     free(settings->zone);
     free(settings->selectors);
-    free(settings->fleet.workloads);
-    free(settings->fleet.forecasts);
-    free(settings->exporter.push);
+    blocks_free(&settings->blocks);
     yaml_document_delete(&settings->document);
     free(settings);
 }
@@ -163,4 +177,9 @@ size_t settings_scaled_count(const struct settings *settings)
     for (size_t i = 0; i < settings->fleet.workload_count; i++)
         count += settings->fleet.workloads[i].mode != MODE_OBSERVE;
     return count;
+}
+
+bool settings_scale_anything(const struct settings *settings)
+{
+    return settings_scaled_count(settings) || settings->fleet.defaults.mode != MODE_OBSERVE;
 }

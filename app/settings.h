@@ -1,12 +1,15 @@
 /* The settings file. docs/settings.md describes every key. */
 #pragma once
-#include "base/yaml.h"
+#include "app/reader.h"
 #include "engine/fleet/config.h"
 #include "exporter/exporter.h"
+#include "net/server.h"
 
 struct settings {
     struct fleet_config fleet;
     struct exporter_config exporter;
+    struct http_settings server;
+    bool empty;
 
     /* What the above borrow. */
     const char *timezone;
@@ -14,6 +17,7 @@ struct settings {
     yaml_document_t document;
     struct selector *selectors;
     size_t selector_count, selector_capacity;
+    struct blocks blocks;
 };
 
 /* A NULL path gives the defaults. Failure: NULL, and `err` names file, line, key and cause. */
@@ -23,3 +27,5 @@ struct settings *settings_parse(const char *name, const char *text, size_t len, 
 void settings_destroy(struct settings *settings);
 
 size_t settings_scaled_count(const struct settings *settings);
+/* Whether any workload, listed or discovered, may be patched. */
+bool settings_scale_anything(const struct settings *settings);

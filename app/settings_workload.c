@@ -2,6 +2,7 @@
 
 #include "app/policy_fields.h"
 #include "app/settings.h"
+#include "app/settings_guards.h"
 #include "base/array.h"
 #include "base/units.h"
 #include "engine/fleet/dialect.h"
@@ -109,6 +110,7 @@ static const struct field shared_fields[] = {
     {"mode", FIELD_CHOICE, AT(mode), .choices = mode_names},
     {"", FIELD_INLINE, AT(scaling), .fields = policy_fields},
     {"lare", FIELD_SECTION, AT(scaling), .fields = lare_fields},
+    {"", FIELD_INLINE, AT(guards), .fields = guard_fields},
     {"container", FIELD_STRING, AT(container), .check = check_name},
     {"warmup", FIELD_DURATION, AT(warmup_ms), 0, .high = (double)(6 * HOUR_MS)},
     {"signals", FIELD_SECTION, .fields = signal_fields},
@@ -134,6 +136,13 @@ static bool check_together(struct reader *reader, yaml_node_t *node, struct work
         return reader_fail(reader, node, key, "%s", cause.text);
     if (config->mode != MODE_OBSERVE && !config->scaling.max_replicas)
         return reader_fail(reader, node, "max_replicas", "is required to scale");
+    int most = config->scaling.max_replicas ? config->scaling.max_replicas : REPLICAS_LIMIT;
+    if (config->guards.fallback_replicas > most)
+        return reader_fail(reader, node, "fallback", "is above max_replicas (%d)", most);
+    for (size_t i = 0; i < config->guards.schedules.count; i++)
+        if (config->guards.schedules.items[i].min_replicas > most)
+            return reader_fail(reader, node, "schedules", "item %zu is above max_replicas (%d)", i,
+                               most);
     return true;
 }
 

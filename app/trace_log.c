@@ -64,6 +64,10 @@ void trace_log(const struct trace *trace)
     case TRACE_STALE:
         LOG_TRACE(LOG_WARN, "error", "data is stale", LOG_NUM("holding", replicas));
         break;
+    case TRACE_CONTESTED:
+        LOG_TRACE(LOG_WARN, "error", "something else keeps resetting the replicas; backing off",
+                  LOG_STR("remedy", "remove replicas from the manifest that is being applied"));
+        break;
     case TRACE_FRESH:
         LOG_TRACE(LOG_INFO, "scaling", "data is fresh", LOG_NUM("replicas", replicas));
         break;

@@ -8,7 +8,9 @@ struct label {
     struct text name, value;
 };
 
-/* Sorted by name, with unique names and no empty value. */
+enum { LABELS_MAX = 1000 };
+
+/* At most LABELS_MAX, sorted by name, with unique names and no empty value. */
 struct labels {
     const struct label *items;
     size_t count;
@@ -31,6 +33,7 @@ struct histogram_sample {
     size_t bucket_count;
 };
 
+/* Samples and histograms are each in order of time. */
 struct time_series {
     struct labels labels;
     const struct sample *samples;

@@ -43,6 +43,18 @@ static void push_values(size_t variant, const char *values[VARIANT_MAX_LABELS])
     values[0] = results[variant];
 }
 
+static void drop_values(size_t variant, const char *values[VARIANT_MAX_LABELS])
+{
+    static const char *const causes[DROP_CAUSES] = {"too_many", "too_slow", "memory"};
+    values[0] = causes[variant];
+}
+
+static void backfill_values(size_t variant, const char *values[VARIANT_MAX_LABELS])
+{
+    static const char *const results[BACKFILL_RESULTS] = {"warmed", "empty", "failed"};
+    values[0] = results[variant];
+}
+
 static void build_values(size_t variant, const char *values[VARIANT_MAX_LABELS])
 {
     (void)variant;
@@ -57,6 +69,8 @@ static const struct variants one = {1, {NULL}, NULL},
                              fates = {SAMPLE_FATE_COUNT, {"outcome", "cause"}, fate_values},
                              actuations = {ACTUATION_RESULT_COUNT, {"result"}, actuation_values},
                              pushes = {PUSH_RESULT_COUNT, {"result"}, push_values},
+                             drops = {DROP_CAUSES, {"cause"}, drop_values},
+                             backfills = {BACKFILL_RESULTS, {"result"}, backfill_values},
                              builds = {1, {"version"}, build_values},
                              answers = {0, {"route", "code"}, NULL};
 
@@ -110,6 +124,9 @@ const struct metric catalog[] = {
     METRIC("tidemark_actuation_failing", WORKLOAD, COLUMN_ACTUATION_FAILING, one, DIGITS_WHOLE,
            "1 while reading or patching the replicas fails, else 0. Only in scale mode.",
            .is_event = true),
+    METRIC("tidemark_actuation_contested", WORKLOAD, COLUMN_ACTUATION_CONTESTED, one, DIGITS_WHOLE,
+           "1 while something else keeps resetting the replicas, else 0. Only in scale mode.",
+           .is_event = true),
 
     METRIC("tidemark_series_forecast", SERIES, COLUMN_SERIES_FORECAST, bands, 6,
            "The value expected at the horizon; for a counter, its rate a second."),
@@ -137,11 +154,27 @@ const struct metric catalog[] = {
            "Push requests that failed and were kept for another try."),
     METRIC("tidemark_push_queue_bytes", SELF, SELF_PUSH_QUEUE_BYTES, one, DIGITS_WHOLE,
            "Compressed requests that wait to be pushed, over all targets."),
+    METRIC("tidemark_connections_dropped_total", SELF, SELF_CONNECTIONS_DROPPED, drops,
+           DIGITS_WHOLE, "Incoming connections closed for passing a limit."),
+    METRIC("tidemark_backfills_total", SELF, SELF_BACKFILLS, backfills, DIGITS_WHOLE,
+           "Attempts to warm a workload up from Prometheus's history."),
+    METRIC("tidemark_config_last_reload_successful", SELF, SELF_RELOAD_SUCCESSFUL, one,
+           DIGITS_WHOLE, "0 while older settings run because the last reload failed, else 1.",
+           .is_event = true),
+    METRIC("tidemark_config_last_reload_success_timestamp_seconds", SELF, SELF_RELOAD_TIME, one,
+           DIGITS_WHOLE, "When the running settings were loaded."),
+    METRIC("tidemark_state_last_save_successful", SELF, SELF_SAVE_SUCCESSFUL, one, DIGITS_WHOLE,
+           "0 if the last save of the models failed, else 1. Only with --data-dir.",
+           .is_event = true),
+    METRIC("tidemark_state_last_save_success_timestamp_seconds", SELF, SELF_SAVE_TIME, one,
+           DIGITS_WHOLE, "When this process last saved the models."),
+    METRIC("tidemark_state_damaged", SELF, SELF_STATE_DAMAGED, one, DIGITS_WHOLE,
+           "1 if the saved state was found damaged at the start, else 0. Only with --data-dir."),
     METRIC("tidemark_build_info", SELF, SELF_BUILD, builds, DIGITS_WHOLE,
            "1, for the version that runs."),
 
     METRIC("tidemark_http_requests_total", PROCESS, 0, answers, 0,
-           "HTTP requests answered, less those that were malformed or past the size limits.",
+           "HTTP requests answered. Those that were malformed or too large have the route other.",
            .source = FROM_TALLIES),
     METRIC("process_cpu_seconds_total", PROCESS, PROCESS_CPU_SECONDS, one, 0,
            "User and system CPU time."),

@@ -3,6 +3,7 @@
 #pragma once
 #include "engine/fleet/report.h"
 #include "engine/fleet/stats.h"
+#include "net/connections.h"
 
 #include <stdio.h>
 
@@ -19,6 +20,8 @@ enum topic_kind {
 
 enum push_result { PUSH_SENT, PUSH_REJECTED, PUSH_DROPPED, PUSH_RESULT_COUNT };
 
+enum backfill_result { BACKFILL_WARMED, BACKFILL_EMPTY, BACKFILL_FAILED, BACKFILL_RESULTS };
+
 enum self_column {
     SELF_LOOP_LAG_SECONDS,
     SELF_SAMPLES,
@@ -30,6 +33,13 @@ enum self_column {
     SELF_WORKLOADS,
     SELF_FORECAST_MODELS,
     SELF_HISTORY_BYTES,
+    SELF_CONNECTIONS_DROPPED,
+    SELF_BACKFILLS = SELF_CONNECTIONS_DROPPED + DROP_CAUSES,
+    SELF_RELOAD_SUCCESSFUL = SELF_BACKFILLS + BACKFILL_RESULTS,
+    SELF_RELOAD_TIME,
+    SELF_SAVE_SUCCESSFUL,
+    SELF_SAVE_TIME,
+    SELF_STATE_DAMAGED,
     SELF_BUILD,
     SELF_COLUMNS,
 };

@@ -1,6 +1,8 @@
 #include "exporter/exporter.h"
 
+#include "base/arithmetic.h"
 #include "base/clock.h"
+#include "exporter/backfill.h"
 #include "exporter/push.h"
 #include "exporter/state.h"
 #include "net/server.h"
@@ -47,7 +49,7 @@ struct fleet_listener exporter_listener(struct exporter *exporter)
 
 static void describe_push(const struct push *push, double columns[SELF_COLUMNS])
 {
-    const struct push_stats *stats = push ? push_stats(push) : NULL;
+    const struct push_stats *stats = push_stats(push);
     for (size_t i = 0; i < PUSH_RESULT_COUNT; i++)
         columns[SELF_PUSH_SAMPLES + i] = stats ? (double)stats->samples[i] : NAN;
     columns[SELF_PUSH_RETRIES] = stats ? (double)stats->retries : NAN;
@@ -64,12 +66,21 @@ static void publish_self(struct exporter *exporter, int64_t now_ms)
         [SELF_WORKLOADS] = (double)stats->workloads,
         [SELF_FORECAST_MODELS] = (double)stats->forecast_models,
         [SELF_HISTORY_BYTES] = (double)exporter->registry.bytes,
+        [SELF_RELOAD_SUCCESSFUL] = exporter->status.reload_successful,
+        [SELF_RELOAD_TIME] = exporter->status.reload_time,
+        [SELF_SAVE_SUCCESSFUL] = exporter->status.save_successful,
+        [SELF_SAVE_TIME] = exporter->status.save_time,
+        [SELF_STATE_DAMAGED] = exporter->status.state_damaged,
         [SELF_BUILD] = 1,
     };
     for (size_t i = 0; i < SAMPLE_FATE_COUNT; i++)
         columns[SELF_SAMPLES + i] = (double)(stats->samples[i] + exporter->undecoded[i]);
     for (size_t i = 0; i < ACTUATION_RESULT_COUNT; i++)
         columns[SELF_ACTUATIONS + i] = (double)stats->actuations[i];
+    for (size_t i = 0; i < DROP_CAUSES; i++)
+        columns[SELF_CONNECTIONS_DROPPED + i] = (double)http_server_drops(exporter->server)[i];
+    for (enum backfill_result i = 0; i < BACKFILL_RESULTS; i++)
+        columns[SELF_BACKFILLS + i] = backfill_count(exporter->backfill, i);
     describe_push(exporter->push, columns);
     registry_update(&exporter->registry, exporter->self, columns, 0,
                     effective_ms(exporter, exporter->self, now_ms));
@@ -130,17 +141,19 @@ static void on_push(evutil_socket_t socket, short events, void *context)
     push_round(exporter->push, &exporter->registry, now_ms);
 }
 
-static bool start_push(struct exporter *exporter, struct event_base *loop,
-                       struct http_client *client, const struct exporter_config *config)
+void exporter_reconfigure(struct exporter *exporter, const struct exporter_config *config)
 {
-    exporter->push = push_create(loop, client, config);
-    exporter->push_timer = event_new(loop, -1, EV_PERSIST, on_push, exporter);
-    if (!exporter->push || !exporter->push_timer)
-        return false;
-    start_timer(exporter->push_timer, config->period_ms < MAX_PUSH_INTERVAL_MS
-                                          ? config->period_ms
-                                          : MAX_PUSH_INTERVAL_MS);
-    return true;
+    push_configure(exporter->push, config);
+    backfill_configure(exporter->backfill, &config->backfill);
+    if (config->push_count)
+        start_timer(exporter->push_timer, min_i64(config->period_ms, MAX_PUSH_INTERVAL_MS));
+    else
+        event_del(exporter->push_timer);
+}
+
+struct sidecar_status *exporter_status(struct exporter *exporter)
+{
+    return &exporter->status;
 }
 
 struct exporter *exporter_create(struct event_base *loop, struct http_server *server,
@@ -149,13 +162,19 @@ struct exporter *exporter_create(struct event_base *loop, struct http_server *se
 {
     struct exporter *exporter = malloc(sizeof *exporter);
     if (exporter) {
-        *exporter = (struct exporter){.server = server, .started_ms = clock_wall_ms()};
+        *exporter = (struct exporter){
+            .server = server, .status = {NAN, NAN, NAN, NAN, NAN}, .started_ms = clock_wall_ms()};
         registry_init(&exporter->registry, seed);
         exporter->self = registry_open(&exporter->registry, TOPIC_SELF, (struct labels){0});
         exporter->pulse = evtimer_new(loop, on_pulse, exporter);
-        if (exporter->self && exporter->pulse && exporter_add_routes(exporter) &&
-            (!config->push_count || start_push(exporter, loop, client, config)))
+        exporter->push = push_create(loop, client);
+        exporter->push_timer = event_new(loop, -1, EV_PERSIST, on_push, exporter);
+        exporter->backfill = backfill_create(loop, client);
+        if (exporter->self && exporter->pulse && exporter->push && exporter->push_timer &&
+            exporter->backfill && exporter_add_routes(exporter)) {
+            exporter_reconfigure(exporter, config);
             return exporter;
+        }
     }
     exporter_destroy(exporter);
     error_set(err, "cannot start the exporter: out of memory");
@@ -165,6 +184,7 @@ struct exporter *exporter_create(struct event_base *loop, struct http_server *se
 void exporter_attach(struct exporter *exporter, struct fleet *fleet)
 {
     exporter->fleet = fleet;
+    backfill_attach(exporter->backfill, fleet);
     publish_self(exporter, clock_wall_ms());
     schedule_pulse(exporter, clock_steady_ms());
 }
@@ -179,6 +199,7 @@ void exporter_destroy(struct exporter *exporter)
     if (exporter->push_timer)
         event_free(exporter->push_timer);
     push_destroy(exporter->push);
+    backfill_destroy(exporter->backfill);
     registry_free(&exporter->registry);
     free(exporter);
 }

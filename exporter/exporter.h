@@ -1,20 +1,28 @@
 /* All that faces Prometheus: remote write in; remote read, /metrics and push out. */
 #pragma once
 #include "engine/fleet/fleet.h"
+#include "net/endpoint.h"
 
 struct event_base;
 struct exporter;
 struct http_client;
 struct http_server;
 
-struct push_target {
-    const char *url;
-};
-
 struct exporter_config {
     int64_t period_ms;
-    struct push_target *push;
+    struct endpoint *push;
     size_t push_count;
+    struct backfill_config {
+        struct endpoint prometheus; /* no `url`: there is no backfill */
+        int64_t history_ms;
+        double queries_per_second;
+    } backfill;
+};
+
+/* What only the caller knows of the sidecar. NaN is unknown; times are Unix seconds. */
+struct sidecar_status {
+    double reload_successful, reload_time;
+    double save_successful, save_time, state_damaged;
 };
 
 /* Adds its routes to `server`. The loop, the server, the client and `config` must outlive the
@@ -29,3 +37,7 @@ void exporter_destroy(struct exporter *exporter);
 struct fleet_listener exporter_listener(struct exporter *exporter);
 /* Call before the loop runs. */
 void exporter_attach(struct exporter *exporter, struct fleet *fleet);
+/* The old settings are not used afterwards. Pushes that wait for the same URL are kept. */
+void exporter_reconfigure(struct exporter *exporter, const struct exporter_config *config);
+/* The caller's to change, for as long as the exporter lives. */
+struct sidecar_status *exporter_status(struct exporter *exporter);

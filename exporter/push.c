@@ -1,15 +1,18 @@
 #include "exporter/push.h"
 
 #include "base/array.h"
+#include "base/log.h"
 #include "proto/encode.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 struct push {
+    struct event_base *loop;
+    struct http_client *client;
     struct push_stats stats;
     size_t queue_count;
-    struct push_queue *queues[];
+    struct push_queue **queues;
 };
 
 struct round {
@@ -21,30 +24,58 @@ struct round {
     size_t label_capacity;
 };
 
-struct push *push_create(struct event_base *loop, struct http_client *client,
-                         const struct exporter_config *config)
+struct push *push_create(struct event_base *loop, struct http_client *client)
 {
-    struct push *push = calloc(1, sizeof *push + config->push_count * sizeof(struct push_queue *));
-    for (size_t i = 0; push && i < config->push_count; i++) {
-        struct push_queue_config target = {.url = config->push[i].url,
+    struct push *push = malloc(sizeof *push);
+    if (push)
+        *push = (struct push){.loop = loop, .client = client};
+    return push;
+}
+
+static struct push_queue *queue_for(struct push *push, struct push_queue_config target)
+{
+    for (size_t i = 0; i < push->queue_count; i++) {
+        struct push_queue *old = push->queues[i];
+        if (old && push_queue_carry_over(old, target)) {
+            push->queues[i] = NULL;
+            return old;
+        }
+    }
+    return push_queue_create(push->loop, push->client, target, &push->stats);
+}
+
+static void drop_queues(struct push *push)
+{
+    for (size_t i = 0; i < push->queue_count; i++)
+        push_queue_destroy(push->queues[i]);
+    free(push->queues);
+}
+
+void push_configure(struct push *push, const struct exporter_config *config)
+{
+    struct push_queue **queues = calloc(config->push_count + 1, sizeof(struct push_queue *));
+    size_t count = 0;
+    for (size_t i = 0; queues && i < config->push_count; i++) {
+        struct push_queue_config target = {.endpoint = &config->push[i],
                                            .number = i + 1,
                                            .max_bytes = PUSH_QUEUE_BYTES,
                                            .timeout_ms = 30 * SECOND_MS,
                                            .first_retry_ms = 100,
                                            .last_retry_ms = 5 * SECOND_MS};
-        push->queues[push->queue_count++] = push_queue_create(loop, client, target, &push->stats);
-        if (!push->queues[i]) {
-            push_destroy(push);
-            return NULL;
-        }
+        queues[count] = queue_for(push, target);
+        count += queues[count] != NULL;
     }
-    return push;
+    if (count < config->push_count)
+        log_event(LOG_ERROR, "error", "out of memory; some push targets are left out");
+    drop_queues(push);
+    push->queues = queues;
+    push->queue_count = count;
 }
 
 void push_destroy(struct push *push)
 {
-    for (size_t i = 0; push && i < push->queue_count; i++)
-        push_queue_destroy(push->queues[i]);
+    if (push)
+        drop_queues(push);
     free(push);
 }
 
@@ -111,5 +142,5 @@ void push_round(struct push *push, struct registry *registry, int64_t now_ms)
 
 const struct push_stats *push_stats(const struct push *push)
 {
-    return &push->stats;
+    return push->queue_count ? &push->stats : NULL;
 }

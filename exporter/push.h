@@ -8,12 +8,14 @@ enum { PUSH_BATCH_SAMPLES = 2000, PUSH_QUEUE_BYTES = 32 << 20 };
 
 struct push;
 
-/* `config` has at least one target, and must outlive the result. Out of memory: NULL. */
-struct push *push_create(struct event_base *loop, struct http_client *client,
-                         const struct exporter_config *config);
+/* Out of memory: NULL. */
+struct push *push_create(struct event_base *loop, struct http_client *client);
+/* `config` must last until the next call. A target that finds no memory is logged and left out. */
+void push_configure(struct push *push, const struct exporter_config *config);
 /* Takes NULL. */
 void push_destroy(struct push *push);
 
 /* Queues a sample of each series, and a stale marker for each that ended since the last round. */
 void push_round(struct push *push, struct registry *registry, int64_t now_ms);
+/* NULL without targets. */
 const struct push_stats *push_stats(const struct push *push);

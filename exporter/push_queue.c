@@ -103,14 +103,15 @@ static void send_current(struct push_queue *queue)
                                           "Content-Encoding: snappy",
                                           "X-Prometheus-Remote-Write-Version: 0.1.0", NULL};
     struct http_request request = {.method = "POST",
-                                   .url = queue->config.url,
+                                   .url = queue->config.endpoint->url,
                                    .headers = headers,
                                    .body = queue->current->body,
                                    .body_len = queue->current->len,
                                    .timeout_ms = queue->config.timeout_ms,
                                    .max_response_bytes = MAX_ANSWER_BYTES};
     struct error err;
-    queue->call = http_send(queue->client, &request, on_answer, queue, &err);
+    queue->call =
+        endpoint_send(queue->client, queue->config.endpoint, request, on_answer, queue, &err);
     if (!queue->call) {
         log_change(queue, &(struct http_response){.failure = err.text}, true);
         retry_later(queue, 0);
@@ -147,6 +148,19 @@ struct push_queue *push_queue_create(struct event_base *loop, struct http_client
         return queue;
     free(queue);
     return NULL;
+}
+
+bool push_queue_carry_over(struct push_queue *queue, struct push_queue_config config)
+{
+    const struct endpoint *old = queue->config.endpoint, *new = config.endpoint;
+    size_t same = 0;
+    while (old->headers[same] && new->headers[same] &&
+           strcmp(old->headers[same], new->headers[same]) == 0)
+        same++;
+    if (strcmp(old->url, new->url) != 0 || old->headers[same] || new->headers[same])
+        return false;
+    queue->config = config;
+    return true;
 }
 
 void push_queue_destroy(struct push_queue *queue)

@@ -2,7 +2,7 @@
  * refuses samples that are older than those it has. */
 #pragma once
 #include "exporter/catalog.h"
-#include "net/client.h"
+#include "net/endpoint.h"
 
 struct push_queue;
 
@@ -13,8 +13,8 @@ struct push_stats {
 };
 
 struct push_queue_config {
-    const char *url; /* borrowed; never logged, since it may hold a password */
-    size_t number;   /* names the target in the log */
+    const struct endpoint *endpoint; /* borrowed */
+    size_t number;                   /* names the target in the log */
     size_t max_bytes;
     int64_t timeout_ms, first_retry_ms, last_retry_ms;
 };
@@ -22,6 +22,8 @@ struct push_queue_config {
 /* Out of memory: NULL. */
 struct push_queue *push_queue_create(struct event_base *loop, struct http_client *client,
                                      struct push_queue_config config, struct push_stats *stats);
+/* Takes on the settings if they are for the same URL and headers, and says whether they are. */
+bool push_queue_carry_over(struct push_queue *queue, struct push_queue_config config);
 /* Takes NULL. What still waits is lost. */
 void push_queue_destroy(struct push_queue *queue);
 

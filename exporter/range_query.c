@@ -14,12 +14,12 @@ static http_done on_page;
 
 static char *page_url(const struct range *range, int64_t start_ms, int64_t end_ms)
 {
-    size_t len = strlen(range->url);
-    while (len && range->url[len - 1] == '/')
+    size_t len = strlen(range->server->url);
+    while (len && range->server->url[len - 1] == '/')
         len--;
     char *promql = curl_easy_escape(NULL, range->promql, 0), *url = NULL;
     if (promql && asprintf(&url, "%.*s/api/v1/query_range?start=%.3f&end=%.3f&step=%.3f&query=%s",
-                           (int)len, range->url, seconds_of(start_ms), seconds_of(end_ms),
+                           (int)len, range->server->url, seconds_of(start_ms), seconds_of(end_ms),
                            seconds_of(range->step_ms), promql) < 0)
         url = NULL;
     curl_free(promql);
@@ -38,7 +38,7 @@ static bool ask(struct range_query *query, struct error *err)
                                    .url = url,
                                    .timeout_ms = TIMEOUT_MS,
                                    .max_response_bytes = MAX_PAGE_BYTES};
-    query->call = http_send(query->client, &request, on_page, query, err);
+    query->call = endpoint_send(query->client, range->server, request, on_page, query, err);
     free(url);
     return query->call;
 }
@@ -69,17 +69,30 @@ static void on_page(void *context, const struct http_response *response)
     struct error err;
     query->call = NULL;
     bool more = query->next_ms <= query->range.end_ms;
-    if (!take_page(query, response, &err) || (more && !ask(query, &err)))
+    if (!take_page(query, response, &err) || (more && !query->paced && !ask(query, &err)))
         query->listener.done(query->listener.context, err.text);
     else if (!more)
         query->listener.done(query->listener.context, NULL);
 }
 
 bool range_query_start(struct range_query *query, struct http_client *client, struct range range,
-                       struct range_listener listener, struct error *err)
+                       struct range_listener listener, bool paced, struct error *err)
 {
-    *query = (struct range_query){client, NULL, range, listener, range.start_ms};
+    *query = (struct range_query){client, NULL, range, listener, range.start_ms, paced};
     return ask(query, err);
+}
+
+void range_query_resume(struct range_query *query)
+{
+    struct error err;
+    if (!query->call && !ask(query, &err))
+        query->listener.done(query->listener.context, err.text);
+}
+
+void range_query_cancel(struct range_query *query)
+{
+    http_cancel(query->call);
+    query->call = NULL;
 }
 
 bool range_point(const json_t *point, int64_t *time_ms, double *value)

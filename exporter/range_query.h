@@ -1,12 +1,12 @@
 /* A PromQL query over a range of time, asked of Prometheus a page at a time. */
 #pragma once
-#include "net/client.h"
+#include "net/endpoint.h"
 
 #include <jansson.h>
 
-/* The strings must outlive the query. */
+/* The pointers must outlive the query. */
 struct range {
-    const char *url; /* of the server, without /api/v1 */
+    const struct endpoint *server; /* its URL is without /api/v1 */
     const char *promql;
     int64_t start_ms, end_ms, step_ms;
 };
@@ -26,11 +26,16 @@ struct range_query {
     struct range range;
     struct range_listener listener;
     int64_t next_ms;
+    bool paced; /* each page after the first waits for range_query_resume */
 };
 
 /* False: `done` never runs. */
 bool range_query_start(struct range_query *query, struct http_client *client, struct range range,
-                       struct range_listener listener, struct error *err);
+                       struct range_listener listener, bool paced, struct error *err);
+/* Asks for the next page, unless one is under way. */
+void range_query_resume(struct range_query *query);
+/* `done` does not run. */
+void range_query_cancel(struct range_query *query);
 
 /* One element of a series' `values`. False: it is not of that form. */
 bool range_point(const json_t *point, int64_t *time_ms, double *value);

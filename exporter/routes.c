@@ -174,9 +174,9 @@ static int on_ready(void *context, struct http_exchange *exchange)
 bool exporter_add_routes(struct exporter *exporter)
 {
     static const struct http_route routes[] = {
-        {HTTP_POST, "/api/v1/write", on_write}, {HTTP_POST, "/api/v1/read", on_read},
-        {HTTP_GET, "/metrics", on_metrics},     {HTTP_GET, "/-/healthy", on_healthy},
-        {HTTP_GET, "/-/ready", on_ready},
+        {HTTP_POST, "/api/v1/write", on_write, false}, {HTTP_POST, "/api/v1/read", on_read, false},
+        {HTTP_GET, "/metrics", on_metrics, false},     {HTTP_GET, "/-/healthy", on_healthy, true},
+        {HTTP_GET, "/-/ready", on_ready, true},
     };
     for (size_t i = 0; i < COUNT_OF(routes); i++)
         if (!http_server_add_route(exporter->server, routes[i], exporter))

@@ -8,7 +8,9 @@ struct exporter {
     struct fleet *fleet;
     struct registry registry;
     struct topic *self;
-    struct push *push; /* NULL without targets */
+    struct push *push;
+    struct backfill *backfill;
+    struct sidecar_status status;
     struct event *pulse, *push_timer;
     int64_t started_ms, written_ms; /* the latter of the last write request */
 

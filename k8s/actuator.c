@@ -47,11 +47,16 @@ struct actuator *actuator_create(struct event_base *loop, struct kube_client *cl
         error_set(err, "out of memory");
         return NULL;
     }
+    actuator->roster.context = (struct target_context){.client = client, .fleet = fleet};
+    actuator_set_period(actuator, period_ms);
+    return actuator;
+}
+
+void actuator_set_period(struct actuator *actuator, int64_t period_ms)
+{
     actuator->interval_ms = min_i64(period_ms, MAX_READ_INTERVAL_MS);
     /* Half a poll short, or a timer that fires a millisecond early would cost a whole poll. */
-    actuator->roster.context =
-        (struct target_context){client, fleet, actuator->interval_ms - POLL_MS / 2};
-    return actuator;
+    actuator->roster.context.read_interval_ms = actuator->interval_ms - POLL_MS / 2;
 }
 
 void actuator_destroy(struct actuator *actuator)

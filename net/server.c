@@ -1,18 +1,22 @@
 #include "net/server.h"
 
 #include "base/array.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "net/listen.h"
 
-#include <errno.h>
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <event2/http.h>
-#include <event2/listener.h>
-#include <netdb.h>
-#include <netinet/tcp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
-enum { BACKLOG = 1024, MAX_PORT = 65535 };
+enum { COMPLAINT_INTERVAL_MS = 10000 };
+
+const struct http_settings default_http_settings = {.max_connections = 1000,
+                                                    .request_timeout_ms = 30000};
 
 struct bound_route {
     struct http_route route;
@@ -21,7 +25,11 @@ struct bound_route {
 
 struct http_server {
     struct evhttp *http;
-    char address[NI_MAXHOST + NI_MAXSERV + 3];
+    const struct http_settings *settings;
+    struct tls *tls;
+    struct connections connections;
+    int64_t complaint_due_ms;
+    struct address address;
     struct bound_route *routes;
     size_t route_count, route_capacity;
     struct http_tally *tallies;
@@ -94,6 +102,42 @@ static int run_route(const struct bound_route *bound, struct http_exchange *exch
     return bound->route.handler(bound->context, exchange);
 }
 
+static int turn_away(struct http_server *server, struct http_exchange *exchange, int status,
+                     const char *line, const char *cause)
+{
+    if (clock_steady_ms() >= server->complaint_due_ms) {
+        server->complaint_due_ms = clock_steady_ms() + COMPLAINT_INTERVAL_MS;
+        log_event(LOG_WARN, "server", "request refused", LOG_NUM("status", status),
+                  LOG_STR("cause", cause));
+    }
+    return http_reply_line(exchange, status, line);
+}
+
+/* 0 if the client may go on. */
+static int authenticate(struct http_server *server, struct http_exchange *exchange,
+                        struct bufferevent *stream)
+{
+    static const char uncertified[] =
+        "this route needs TLS, with any client certificate that the settings ask for";
+    static const char unknown[] = "the credentials are missing or wrong";
+    const struct credentials *credentials = &server->settings->credentials;
+    if (server->tls && !tls_admits(server->tls, stream)) {
+        http_set_header(exchange, "Connection", "close");
+        return turn_away(server, exchange, 403, uncertified, uncertified);
+    }
+    struct error err;
+    enum verdict verdict =
+        credentials_judge(credentials, http_get_header(exchange, "Authorization"), &err);
+    if (verdict == VERDICT_UNKNOWN)
+        return turn_away(server, exchange, 503, "the credentials cannot be checked just now",
+                         err.text);
+    if (verdict == VERDICT_ADMITTED)
+        return 0;
+    http_set_header(exchange, "WWW-Authenticate",
+                    credentials->password_file ? "Basic realm=\"Tidemark\"" : "Bearer");
+    return turn_away(server, exchange, 401, unknown, unknown);
+}
+
 static void on_request(struct evhttp_request *request, void *context)
 {
     struct http_server *server = context;
@@ -103,71 +147,36 @@ static void on_request(struct evhttp_request *request, void *context)
 
     const struct bound_route *bound =
         find_route(server, evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request)));
-    int status =
-        bound ? run_route(bound, &exchange) : http_reply_line(&exchange, 404, "no such route");
+    struct bufferevent *stream =
+        evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
+    bool open = bound && bound->route.open;
+    int status = open ? 0 : authenticate(server, &exchange, stream);
+    bool proved = !open && !status;
+    if (!status)
+        status =
+            bound ? run_route(bound, &exchange) : http_reply_line(&exchange, 404, "no such route");
+    connections_note_answer(&server->connections, stream, proved);
     tally(server, bound ? bound->route.path : "other", status);
     if (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD)
         clear_reply(&exchange);
     evhttp_send_reply(request, status, NULL, NULL);
 }
 
-static bool resolve(const char *host_port, struct addrinfo **found, struct error *err)
+static void on_refusal(void *server, int status)
 {
-    const char *colon = strrchr(host_port, ':');
-    if (!colon)
-        return error_set(err, "expected HOST:PORT");
-    const char *port = colon + 1;
-    if (!*port || port[strspn(port, "0123456789")] || strtol(port, NULL, 10) > MAX_PORT)
-        return error_set(err, "the port must be a number from 0 to %d", MAX_PORT);
-
-    struct text host = {host_port, (size_t)(colon - host_port)};
-    if (text_starts_with(host, TEXT("[")) && text_ends_with(host, TEXT("]")))
-        host = (struct text){host.data + 1, host.len - 2};
-    else if (memchr(host.data, ':', host.len))
-        return error_set(err, "expected HOST:PORT, with an IPv6 address in brackets");
-
-    char name[NI_MAXHOST];
-    snprintf(name, sizeof name, "%.*s", TEXT_ARG(host));
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    int problem = getaddrinfo(host.len ? name : "0.0.0.0", port, &hints, found);
-    return problem == 0 || error_set(err, "%s", gai_strerror(problem));
+    tally(server, "other", status);
 }
 
-static bool note_address(struct http_server *server, int socket, struct error *err)
+/* Where this fails, evhttp goes on without TLS, and `authenticate` refuses the requests. */
+static struct bufferevent *on_accept(struct event_base *loop, void *context)
 {
-    struct sockaddr_storage bound = {0};
-    socklen_t len = sizeof bound;
-    char host[NI_MAXHOST], port[NI_MAXSERV];
-    if (getsockname(socket, (struct sockaddr *)&bound, &len) != 0 ||
-        getnameinfo((struct sockaddr *)&bound, len, host, sizeof host, port, sizeof port,
-                    NI_NUMERICHOST | NI_NUMERICSERV) != 0)
-        return error_set(err, "cannot tell which address was bound");
-    snprintf(server->address, sizeof server->address,
-             bound.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
-    return true;
-}
-
-static bool listen_on(struct http_server *server, struct event_base *loop, const char *host_port,
-                      struct error *err)
-{
-    struct addrinfo *found = NULL;
-    if (!resolve(host_port, &found, err) || !found)
-        return false;
-    struct evconnlistener *listener = evconnlistener_new_bind(
-        loop, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE,
-        BACKLOG, found->ai_addr, (int)found->ai_addrlen);
-    int problem = errno;
-    freeaddrinfo(found);
-    if (!listener)
-        return error_set(err, "%s", strerror(problem));
-    if (!evhttp_bind_listener(server->http, listener)) {
-        evconnlistener_free(listener);
-        return error_set(err, "out of memory");
-    }
-    /* Connections inherit this. Without it the tail of a long reply waits for a delayed ACK. */
-    int socket = evconnlistener_get_fd(listener);
-    setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    return note_address(server, socket, err);
+    struct http_server *server = context;
+    struct bufferevent *stream = server->tls
+                                     ? tls_accept(server->tls, loop)
+                                     : bufferevent_socket_new(loop, -1, BEV_OPT_CLOSE_ON_FREE);
+    if (stream)
+        connections_watch(&server->connections, stream);
+    return stream;
 }
 
 static void configure(struct http_server *server)
@@ -182,6 +191,50 @@ static void configure(struct http_server *server)
     evhttp_set_allowed_methods(http, UINT16_MAX);
     evhttp_set_default_content_type(http, "text/plain; charset=utf-8");
     evhttp_set_gencb(http, on_request, server);
+    evhttp_set_bevcb(http, on_accept, server);
+    http_server_configure(server, &default_http_settings, NULL);
+}
+
+bool http_settings_load(const struct http_settings *settings, struct tls **tls, struct error *err)
+{
+    *tls = NULL;
+    return credentials_check(&settings->credentials, err) &&
+           (!settings->tls.cert_file || (*tls = tls_create(settings->tls, err)));
+}
+
+/* Half of the descriptors stay free for files and for outgoing calls. */
+static size_t connections_possible(void)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    struct rlimit raised = {files.rlim_max, files.rlim_max};
+    return (setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : files.rlim_cur) / 2;
+}
+
+void http_server_configure(struct http_server *server, const struct http_settings *settings,
+                           struct tls *tls)
+{
+    size_t possible = connections_possible(), wanted = (size_t)settings->max_connections;
+    tls_destroy(server->tls);
+    server->tls = tls;
+    server->settings = settings;
+    server->connections.limits = (struct connection_limits){
+        wanted < possible ? wanted : possible, HTTP_MAX_BODY_BYTES + HTTP_MAX_HEADER_BYTES,
+        HTTP_MAX_BUFFERED_BYTES, settings->request_timeout_ms, 2 * settings->request_timeout_ms};
+}
+
+bool http_server_is_exposed(const struct http_server *server)
+{
+    struct text address = text_of(server->address.text);
+    bool loopback =
+        text_starts_with(address, TEXT("127.")) || text_starts_with(address, TEXT("[::1]"));
+    return !loopback && !credentials_are_set(&server->settings->credentials) &&
+           !server->settings->tls.client_ca_file;
+}
+
+const uint64_t *http_server_drops(const struct http_server *server)
+{
+    return server->connections.dropped;
 }
 
 struct http_server *http_server_create(struct event_base *loop, const char *host_port,
@@ -189,11 +242,13 @@ struct http_server *http_server_create(struct event_base *loop, const char *host
 {
     signal(SIGPIPE, SIG_IGN);
     struct http_server *server = calloc(1, sizeof *server);
-    if (server)
+    if (server) {
         server->http = evhttp_new(loop);
-    if (!server || !server->http) {
+        server->connections = (struct connections){.on_refusal = on_refusal, .context = server};
+    }
+    if (!server || !connections_init(&server->connections, loop) || !server->http) {
         error_set(err, "out of memory");
-    } else if (listen_on(server, loop, host_port, err)) {
+    } else if (listen_on(server->http, loop, host_port, &server->address, err)) {
         configure(server);
         return server;
     }
@@ -208,6 +263,8 @@ void http_server_destroy(struct http_server *server)
         return;
     if (server->http)
         evhttp_free(server->http);
+    connections_free(&server->connections);
+    tls_destroy(server->tls);
     free(server->routes);
     free(server->tallies);
     free(server);
@@ -215,7 +272,7 @@ void http_server_destroy(struct http_server *server)
 
 const char *http_server_address(const struct http_server *server)
 {
-    return server->address;
+    return server->address.text;
 }
 
 void http_server_set_idle_seconds(struct http_server *server, int seconds)

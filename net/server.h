@@ -2,6 +2,9 @@
 #pragma once
 #include "base/error.h"
 #include "base/text.h"
+#include "net/connections.h"
+#include "net/credentials.h"
+#include "net/tls.h"
 
 #include <stdint.h>
 
@@ -14,6 +17,7 @@ enum {
     HTTP_MAX_BODY_BYTES = 16 << 20,
     HTTP_MAX_HEADER_BYTES = 64 << 10,
     HTTP_IDLE_SECONDS = 120,
+    HTTP_MAX_BUFFERED_BYTES = 256 << 20,
 };
 
 /* `host_port` is "127.0.0.1:9201", "[::1]:9201", "localhost:0" or ":9201" (every IPv4 address).
@@ -26,6 +30,26 @@ void http_server_destroy(struct http_server *server);
 const char *http_server_address(const struct http_server *server);
 /* Replaces HTTP_IDLE_SECONDS for connections yet to come. */
 void http_server_set_idle_seconds(struct http_server *server, int seconds);
+
+struct http_settings {
+    struct tls_files tls; /* no `cert_file`: plain HTTP */
+    struct credentials credentials;
+    int max_connections;
+    int64_t request_timeout_ms; /* a reply may take twice as long */
+};
+
+extern const struct http_settings default_http_settings;
+
+/* Loads and checks the files. With no `cert_file`, `*tls` is NULL. */
+bool http_settings_load(const struct http_settings *settings, struct tls **tls, struct error *err);
+/* Takes over `tls`. `settings` must last until the next call. They apply to open connections too.
+ */
+void http_server_configure(struct http_server *server, const struct http_settings *settings,
+                           struct tls *tls);
+/* Whether others than this machine can connect, and need not say who they are. */
+bool http_server_is_exposed(const struct http_server *server);
+/* Connections that it has closed, by enum drop_cause. */
+const uint64_t *http_server_drops(const struct http_server *server);
 
 /* Valid while the handler runs. */
 struct http_exchange {
@@ -43,6 +67,7 @@ struct http_route {
     enum http_method method;
     const char *path; /* must outlive the server; one route a path */
     http_handler *handler;
+    bool open; /* needs no credentials */
 };
 
 /* Out of memory: false. */
@@ -61,6 +86,5 @@ struct http_tally {
     uint64_t requests;
 };
 
-/* The answers so far, valid until the next one. Requests that libevent itself turns away
- * (malformed, or past the limits on body and headers) are not among them. */
+/* The answers so far, valid until the next one. */
 const struct http_tally *http_server_tallies(const struct http_server *server, size_t *count);

@@ -119,6 +119,19 @@ static bool convert_labels_v2(struct decoder *decoder, const Pb__SeriesV2 *messa
     return normalize_labels(items, count, labels, err);
 }
 
+/* Samples and histograms both start with their time. */
+static int by_time(const void *a, const void *b)
+{
+    int64_t a_ms = *(const int64_t *)a, b_ms = *(const int64_t *)b;
+    return (a_ms > b_ms) - (a_ms < b_ms);
+}
+
+static void sort_by_time(void *points, size_t count, size_t size)
+{
+    if (count > 1)
+        qsort(points, count, size, by_time);
+}
+
 static bool add_series(struct write_request *request, struct labels labels, struct points points,
                        struct error *err)
 {
@@ -134,6 +147,8 @@ static bool add_series(struct write_request *request, struct labels labels, stru
         if (!histogram_convert(points.histograms[i], arena, &histograms[i], err))
             return false;
 
+    sort_by_time(samples, points.sample_count, sizeof *samples);
+    sort_by_time(histograms, points.histogram_count, sizeof *histograms);
     if (points.sample_count || points.histogram_count)
         request->series[request->series_count++] = (struct time_series){
             labels, samples, points.sample_count, histograms, points.histogram_count};

@@ -8,9 +8,9 @@ enum write_version { WRITE_V1, WRITE_V2 };
 enum {
     WRITE_MAX_PLAIN_BYTES = 32 << 20,   /* the body, inflated */
     WRITE_MAX_DECODED_BYTES = 48 << 20, /* all its series, decoded */
-    WRITE_MAX_SERIES_BYTES = 32 << 20,  /* protobuf-c's working memory for one series */
+    WRITE_MAX_SERIES_BYTES = 20 << 20,  /* protobuf-c's working memory for one series */
     WRITE_MAX_LABEL_BYTES = 256 << 20,  /* all labels, with 2.0's symbols spelled out */
-    WRITE_MAX_LABELS = 1000,            /* of one series */
+    WRITE_MAX_LABELS = LABELS_MAX,
 };
 
 struct write_request {

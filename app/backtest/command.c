@@ -5,6 +5,7 @@
 #include "app/backtest/sources.h"
 #include "app/policy_fields.h"
 #include "app/progress.h"
+#include "app/settings_net.h"
 #include "base/clock.h"
 
 #include <errno.h>
@@ -12,9 +13,10 @@
 #include <sys/stat.h>
 
 struct options {
-    const char *path, *column, *prometheus, *query, *report, *timezone;
+    const char *path, *column, *query, *report, *timezone;
     int64_t range_ms, period_ms;
     bool json;
+    struct endpoint prometheus;
     struct backtest_settings settings;
 };
 
@@ -24,8 +26,16 @@ static const int64_t DEFAULT_RANGE_MS = 14 * DAY_MS;
 
 static const struct field own_fields[] = {
     {"column", FIELD_STRING, AT(column), .help = "NAME  of the traffic, in a file with several"},
-    {"prometheus", FIELD_STRING, AT(prometheus), .check = check_url,
+    {"prometheus", FIELD_STRING, AT(prometheus.url), .check = check_url,
      .help = "URL  read the traffic from here, not a file"},
+    {"bearer_token_file", FIELD_STRING, AT(prometheus.credentials.bearer_token_file),
+     .help = "FILE  to send to Prometheus"},
+    {"ca_file", FIELD_STRING, AT(prometheus.tls.ca_file),
+     .help = "FILE  the authority of its certificate"},
+    {"cert_file", FIELD_STRING, AT(prometheus.tls.cert_file), .help = "FILE  a client certificate"},
+    {"key_file", FIELD_STRING, AT(prometheus.tls.key_file), .help = "FILE  and its key"},
+    {"header", FIELD_STRING, AT(prometheus.headers), .check = check_header,
+     .help = "TEXT  one more, such as 'X-Scope-OrgID: shop'"},
     {"query", FIELD_STRING, AT(query),
      .help = "PROMQL  that gives requests a second, as one series"},
     {"range", FIELD_DURATION, AT(range_ms), (double)MINUTE_MS, (double)(TRAFFIC_MAX_DAYS *DAY_MS),
@@ -75,13 +85,13 @@ static bool is_same_file(const char *first, const char *second)
 static bool check_options(const struct options *options, struct error *err)
 {
     const struct backtest_settings *settings = &options->settings;
-    if (!options->path == !options->prometheus)
+    if (!options->path == !options->prometheus.url)
         return error_set(err, "give either a FILE, or --prometheus and --query");
-    if (options->prometheus && !options->query)
+    if (options->prometheus.url && !options->query)
         return error_set(err, "--prometheus needs --query");
     if (options->path && (options->query || options->range_ms))
         return error_set(err, "--query and --range go with --prometheus, not with a FILE");
-    if (options->prometheus && options->column)
+    if (options->prometheus.url && options->column)
         return error_set(err, "--column goes with a FILE, not with --prometheus");
     if (settings->pods > 0 && settings->scaling.pod_requests_per_second > 0)
         return error_set(err, "give either --pods or --pod-requests-per-second");
@@ -98,7 +108,7 @@ static bool read_traffic(const struct options *options, struct traffic *traffic,
     if (!options->path && (steps < TRAFFIC_MIN_PERIODS || steps > TRAFFIC_MAX_READINGS))
         return error_set(err, "--range must hold %d to %d periods", TRAFFIC_MIN_PERIODS,
                          TRAFFIC_MAX_READINGS);
-    struct range range = {options->prometheus, options->query, end_ms - (steps - 1) * step_ms,
+    struct range range = {&options->prometheus, options->query, end_ms - (steps - 1) * step_ms,
                           end_ms, step_ms};
     struct readings readings = {0};
     bool ok = (options->path ? read_traffic_file(options->path, options->column, &readings, err)

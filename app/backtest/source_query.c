@@ -43,8 +43,9 @@ bool read_traffic_query(struct range range, struct readings *readings, struct er
         return error_set(err, "cannot make an event loop");
     struct http_client *client = http_client_create(download.loop, err);
     struct range_query query;
-    if (client && range_query_start(&query, client, range,
-                                    (struct range_listener){&download, on_page, on_done}, err))
+    if (client &&
+        range_query_start(&query, client, range,
+                          (struct range_listener){&download, on_page, on_done}, false, err))
         event_base_dispatch(download.loop);
     http_client_destroy(client);
     event_base_free(download.loop);

@@ -74,7 +74,9 @@ static void count_series(struct census *census, struct series *series, int64_t m
                          struct pod_state *state)
 {
     bool overdue = is_overdue(series);
-    if (has_expired(series, max_lateness_ms) || (overdue && is_superseded(series))) {
+    bool superseded = overdue && is_superseded(series);
+    if (superseded || has_expired(series, max_lateness_ms)) {
+        census->expired += !superseded;
         series->ring.ended = true;
         return;
     }
@@ -163,7 +165,10 @@ struct census census_take(struct subject *subject, struct headcount cluster,
             for (size_t role = 0; role < DEMAND_ROLES; role++)
                 EACH_SERIES (series, pod, role)
                     series->ring.ended = true;
-    return count(subject, max_lateness_ms);
+    int expired = census.expired;
+    census = count(subject, max_lateness_ms);
+    census.expired = expired;
+    return census;
 }
 
 bool census_is_spent(const struct series *series, int64_t max_lateness_ms)

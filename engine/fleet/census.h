@@ -11,6 +11,7 @@ struct headcount {
 struct census {
     int pods;            /* fresh and late */
     int late;            /* pods with overdue samples, in the signal that has most of them */
+    int expired;         /* series given up on just now, with no word that their pods are gone */
     int64_t complete_ms; /* every series that is worth waiting for has samples up to here */
     struct signal_census {
         int fresh, late; /* pods */

@@ -4,12 +4,18 @@
 
 struct fleet_config default_fleet_config(void)
 {
+    static const char *replica_labels[] = {"__replica__", "prometheus_replica"};
     return (struct fleet_config){
+        .replica_labels = {replica_labels, 2},
         .period_ms = MINUTE_MS,
         .max_lateness_ms = 15 * MINUTE_MS,
         .stale_after_ms = 90 * SECOND_MS,
         .defaults = {.kind = "Deployment",
                      .scaling = default_policy_settings,
+                     .guards =
+                         {
+
+                             .fallback_after_ms = 10 * MINUTE_MS},
                      .warmup_ms = 2 * MINUTE_MS,
                      .latency_threshold_ms = SECOND_MS},
         .max_series = 2000000,

@@ -1,7 +1,7 @@
 /* The settings, as the engine needs them. Whoever fills these in owns the memory. */
 #pragma once
 #include "engine/forecast/cadence.h"
-#include "engine/policy/settings.h"
+#include "engine/policy/guards.h"
 #include "engine/series/selector.h"
 
 enum mode { MODE_OBSERVE, MODE_SCALE };
@@ -14,6 +14,7 @@ struct workload_config {
     const char *api_version;      /* of a custom resource; NULL to look it up */
     enum mode mode;
     struct policy_settings scaling;
+    struct guard_settings guards;
     const char *container; /* NULL for all but the mesh's proxies */
     int64_t warmup_ms;
     struct selector requests, cpu, latency; /* not set: Istio and cAdvisor */
@@ -35,8 +36,9 @@ struct forecast_config {
 
 struct fleet_config {
     int64_t period_ms, max_lateness_ms, stale_after_ms;
-    const struct zone *zone; /* NULL for UTC */
-    const char *cluster;     /* NULL when not set */
+    const struct zone *zone;         /* NULL for UTC */
+    const char *cluster;             /* NULL when not set */
+    struct name_list replica_labels; /* that tell apart the Prometheus servers of a pair */
     struct workload_config defaults;
     struct workload_config *workloads;
     size_t workload_count;

@@ -1,5 +1,7 @@
 #include "engine/fleet/directory.h"
 
+#include "base/arithmetic.h"
+#include "engine/fleet/catch_up.h"
 #include "engine/fleet/series_model.h"
 #include "engine/fleet/workload.h"
 
@@ -128,7 +130,12 @@ enum admission directory_series_model(struct fleet *fleet, const struct forecast
     struct series_name name;
     if (!series_name_of(entry, source, &name))
         return BADLY_NAMED;
-    struct labels labels = {name.labels, name.count};
+    return directory_named_model(fleet, (struct labels){name.labels, name.count}, model);
+}
+
+enum admission directory_named_model(struct fleet *fleet, struct labels labels,
+                                     struct subject **model)
+{
     struct key key = key_add_labels(key_add(fleet->seed, TEXT("")), labels);
     *model = table_get(&fleet->subjects_by_key, key);
     if (*model)
@@ -137,6 +144,29 @@ enum admission directory_series_model(struct fleet *fleet, const struct forecast
         return PAST_LIMIT;
     *model = (struct subject *)series_model_create(cadence_of(fleet->config));
     return enrol(fleet, *model, key, labels) ? ADMITTED : NO_MEMORY;
+}
+
+void directory_adapt(const struct fleet *fleet, struct subject *subject, int64_t period_ms)
+{
+    struct cadence cadence = cadence_of(fleet->config);
+    struct workload *workload = as_workload(subject);
+    subject->open_period = divide_up(subject->open_period * period_ms, cadence.period_ms);
+    if (workload) {
+        catch_up_drop(workload);
+        controller_adapt(&workload->controller, &workload->config->scaling, cadence);
+        workload->outdated = true;
+        if (workload->course.replicas != REPLICAS_UNKNOWN)
+            workload->course = within_bounds(&workload->config->scaling, workload->course,
+                                             workload->course.replicas);
+        if (workload->config->scaling.max_replicas)
+            workload->surge.replicas =
+                min_int(workload->surge.replicas, workload->config->scaling.max_replicas);
+        return;
+    }
+    struct series_model *model = (struct series_model *)subject;
+    forecaster_adapt(&model->forecaster, cadence, false);
+    model->history.count = period_ms == cadence.period_ms ? model->history.count : 0;
+    model->outdated = true;
 }
 
 void directory_remove(struct fleet *fleet, struct subject **link)
@@ -149,6 +179,7 @@ void directory_remove(struct fleet *fleet, struct subject **link)
             sibling = &(*sibling)->next_of_target;
         *sibling = workload->next_of_target;
         release(fleet, workload->target);
+        catch_up_drop(workload);
     }
     --*(workload ? &fleet->stats.workloads : &fleet->stats.forecast_models);
     *link = subject->next;
@@ -164,14 +195,13 @@ static bool add_listed(struct fleet *fleet, const struct workload_config *config
     struct place place = {text_of(cluster ? cluster : ""), text_of(config->namespace)};
     struct owner owner = {text_of(config->kind), text_of(config->name), TEXT("")};
     struct workload *workload;
-    if (!targets_add(&fleet->targets, place.namespace, owner, config) ||
-        directory_workload(fleet, place, owner, &workload) != ADMITTED)
+    if (directory_workload(fleet, place, owner, &workload) != ADMITTED)
         return false;
     workload->permanent = true;
     return true;
 }
 
-bool directory_init(struct fleet *fleet)
+bool directory_enrol_listed(struct fleet *fleet)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < fleet->config->workload_count; i++)

@@ -7,7 +7,7 @@ enum admission { ADMITTED, NOT_WANTED, PAST_LIMIT, BADLY_NAMED, NO_MEMORY };
 struct workload;
 
 /* Gives each workload of the settings a report before its first sample. Out of memory: false. */
-bool directory_init(struct fleet *fleet);
+bool directory_enrol_listed(struct fleet *fleet);
 void directory_free(struct fleet *fleet);
 
 /* Corrects a guess: the settings know a workload's kind, and a long name that a pod's has cut. */
@@ -23,6 +23,12 @@ enum admission directory_workload(struct fleet *fleet, struct place place, struc
                                   struct workload **workload);
 enum admission directory_series_model(struct fleet *fleet, const struct forecast_config *entry,
                                       struct labels source, struct subject **model);
+
+/* For a model whose labels are known already. */
+enum admission directory_named_model(struct fleet *fleet, struct labels labels,
+                                     struct subject **model);
+/* Fits a subject's models, which were learned with that period, to the fleet's settings. */
+void directory_adapt(const struct fleet *fleet, struct subject *subject, int64_t period_ms);
 
 /* Frees the subject at `link`, a pointer in the fleet's list. It is neither due nor published. */
 void directory_remove(struct fleet *fleet, struct subject **link);

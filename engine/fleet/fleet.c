@@ -20,8 +20,9 @@ struct fleet *fleet_create(const struct fleet_config *config, struct fleet_liste
                             .seed = seed,
                             .owners.seed = seed,
                             .targets.seed = seed};
-    store_init(&fleet->store, config);
-    if (!rules_init(&fleet->rules, config, seed) || !directory_init(fleet)) {
+    store_shape(&fleet->store, config);
+    if (!rules_init(&fleet->rules, config, seed) || !targets_add_listed(&fleet->targets, config) ||
+        !directory_enrol_listed(fleet)) {
         fleet_destroy(fleet);
         return NULL;
     }
@@ -49,7 +50,7 @@ static bool has_several_clusters(const struct fleet *fleet)
     const struct workload *first = NULL;
     for (struct subject *subject = fleet->subjects; subject; subject = subject->next) {
         const struct workload *workload = as_workload(subject);
-        if (!workload || !subject->newest_ms || !subject->pods)
+        if (!workload || !subject->newest_ms || !subject_is_present(subject))
             continue;
         if (first && !text_equal(first->place.cluster, workload->place.cluster))
             return true;
@@ -62,16 +63,20 @@ static void look_after(struct fleet *fleet, struct subject *subject, bool cluste
                        int64_t now_ms)
 {
     struct workload *workload = as_workload(subject);
-    if (subject->pods)
+    if (subject->pods || subject->awaited)
         subject->dormant = subject_is_dormant(fleet, subject, now_ms);
+    subject->awaited &= !subject->pods && !subject->dormant;
     if (subject->dormant) {
         store_drop_all(&fleet->store, subject);
         timeline_retract(fleet, subject, now_ms);
-    } else if (subject->queued || !workload) {
+    } else if (subject->queued) {
         return;
+    } else if (!workload) {
+        if (subject->published != subject_is_shown(fleet, subject))
+            timeline_reconsider(fleet, subject, now_ms);
     } else if (workload->owner_changes != fleet->owners.changes && !workload->fresh) {
         timeline_evaluate(fleet, subject, now_ms); /* no coming sample would review its pods */
-    } else if (workload->fresh != workload_is_fresh(fleet, workload, now_ms) ||
+    } else if (workload_is_due(fleet, workload, now_ms) ||
                subject->published != subject_is_shown(fleet, subject) || clusters_changed) {
         timeline_reconsider(fleet, subject, now_ms);
     }
@@ -79,6 +84,7 @@ static void look_after(struct fleet *fleet, struct subject *subject, bool cluste
 
 static void update(struct fleet *fleet, int64_t due_ms, int64_t now_ms)
 {
+    fleet->started_ms = fleet->started_ms ? fleet->started_ms : now_ms;
     bool several = has_several_clusters(fleet), changed = several != fleet->several_clusters;
     fleet->several_clusters = several;
     timeline_evaluate_due(fleet, due_ms, now_ms);

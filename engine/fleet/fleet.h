@@ -48,7 +48,8 @@ struct target_name {
     const char *api_version; /* NULL to look it up */
 };
 
-/* Visits the targets to look after: in scale mode, and if discovered, with fresh data. */
+/* Visits the targets to look after: in scale mode, and if discovered, with fresh data or a floor.
+ */
 void fleet_each_target(const struct fleet *fleet,
                        void (*visit)(void *context, const struct target_name *name), void *context);
 
@@ -71,3 +72,7 @@ void fleet_target_result(struct fleet *fleet, struct key target, enum actuation_
                          int64_t now_ms);
 /* What to do about the state last seen. Cheap, and applies every rule about when not to patch. */
 struct advice fleet_advise(struct fleet *fleet, struct key target, int64_t now_ms);
+
+/* Takes on other settings, and keeps what was learned. The old ones are not used afterwards.
+ * Out of memory: false, and the old ones stay. */
+bool fleet_reconfigure(struct fleet *fleet, const struct fleet_config *config, int64_t now_ms);

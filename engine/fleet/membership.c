@@ -38,11 +38,12 @@ static bool is_permanent(struct subject *subject)
 bool subject_is_shown(const struct fleet *fleet, struct subject *subject)
 {
     if (!is_permanent(subject))
-        return subject->pods;
+        return subject_is_present(subject);
     /* Without a `cluster` setting it stands in for the workload under any cluster's label. */
     const struct workload *first = as_workload(subject)->target->workloads;
     for (const struct workload *other = first; other; other = other->next_of_target)
-        if (other->subject.pods && !subject->pods && !fleet->config->cluster)
+        if (subject_is_present(&other->subject) && !subject_is_present(subject) &&
+            !fleet->config->cluster)
             return false;
     return true;
 }
@@ -62,7 +63,7 @@ bool subject_is_dormant(const struct fleet *fleet, struct subject *subject, int6
 
 bool subject_is_forgotten(const struct fleet *fleet, struct subject *subject, int64_t now_ms)
 {
-    if (is_permanent(subject) || subject->pods || subject->queued)
+    if (is_permanent(subject) || subject_is_present(subject) || subject->queued)
         return false;
     bool mistaken = !subject->dormant; /* it lost its pods to another workload, or never had any */
     return mistaken ||

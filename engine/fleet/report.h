@@ -26,8 +26,9 @@ enum workload_column {
     COLUMN_FORECAST_ERROR_RATIO,
     COLUMN_FORECAST_DRIFT,
     COLUMN_DATA_COVERAGE_RATIO,
-    COLUMN_DATA_STALE,        /* 0 or 1; unknown before the first sample */
-    COLUMN_ACTUATION_FAILING, /* 0 or 1; unknown unless the workload is in scale mode */
+    COLUMN_DATA_STALE,          /* 0 or 1; unknown before the first sample */
+    COLUMN_ACTUATION_FAILING,   /* 0 or 1; unknown unless the workload is in scale mode */
+    COLUMN_ACTUATION_CONTESTED, /* likewise */
     COLUMN_FORECAST_REQUESTS,
     COLUMN_FORECAST_CPU = COLUMN_FORECAST_REQUESTS + FORECAST_COLUMNS,
     WORKLOAD_COLUMNS = COLUMN_FORECAST_CPU + FORECAST_COLUMNS,

@@ -1,11 +1,13 @@
 #include "engine/fleet/routing.h"
 
 #include "engine/fleet/dialect.h"
+#include "engine/fleet/pair.h"
+#include "engine/fleet/timeline.h"
 #include "engine/fleet/workload.h"
 
 #include <stdlib.h>
 
-enum { LONGEST_POD_NAME = 512, POD_NAME_PREFIX = 58 };
+enum { LONGEST_POD_NAME = 512, POD_NAME_PREFIX = 58, RESERVED_PART = 10 };
 
 /* One rule's claim on one label set. */
 struct claim {
@@ -14,6 +16,7 @@ struct claim {
     struct labels labels;
     struct key key;
     bool native;
+    int64_t now_ms;
 
     struct place place;
     struct owner owner;
@@ -33,10 +36,27 @@ static uint32_t short_hash(const struct fleet *fleet, struct text first, struct 
     return (uint32_t)key_add(key_add(fleet->seed, first), second).low | 1;
 }
 
+static size_t room_left(const struct fleet *fleet)
+{
+    size_t held = fleet->store.series_count + fleet->owners.records.count,
+           most = (size_t)fleet->config->max_series;
+    return held < most ? most - held : 0;
+}
+
+/* The last tenth is kept for the new pods of known workloads. */
 static bool is_full(const struct fleet *fleet)
 {
-    return fleet->store.series_count + fleet->owners.records.count >=
-           (size_t)fleet->config->max_series;
+    return room_left(fleet) <= (size_t)fleet->config->max_series / RESERVED_PART;
+}
+
+/* One that holds more than the whole reserve is the likely cause, and gets none of it. */
+static bool has_room_for(const struct fleet *fleet, struct subject *subject)
+{
+    const struct workload *workload = as_workload(subject);
+    bool known = workload && (subject->has_learned || workload->target->listed);
+    return !is_full(fleet) ||
+           (known && room_left(fleet) &&
+            subject->series_count < (size_t)fleet->config->max_series / RESERVED_PART);
 }
 
 static enum admission add_use(const struct claim *claim, struct subject *subject, struct use use)
@@ -47,8 +67,11 @@ static enum admission add_use(const struct claim *claim, struct subject *subject
             return ADMITTED;
     if (claim->pod.len > LONGEST_POD_NAME)
         return BADLY_NAMED;
-    if (is_full(claim->fleet))
+    if (!has_room_for(claim->fleet, subject)) {
+        if (is_demand(use.role))
+            timeline_note_loss(claim->fleet, subject, claim->now_ms);
         return PAST_LIMIT;
+    }
     struct pod *pod = store_pod(store, subject, claim->pod);
     if (!pod)
         return NO_MEMORY;
@@ -224,7 +247,9 @@ static enum admission add_to_forecast(const struct claim *claim)
             ? claim->native || is_counter_name(labels_get(claim->labels, TEXT("__name__")))
             : entry->type == VALUE_COUNTER;
     struct subject *model;
-    enum admission admission = directory_series_model(claim->fleet, entry, claim->labels, &model);
+    struct label room[LABELS_MAX];
+    enum admission admission = directory_series_model(
+        claim->fleet, entry, pair_strip(claim->fleet->config, claim->labels, room), &model);
     struct use use = {ROLE_VALUE, counter ? SHAPE_ANY_COUNTER : SHAPE_GAUGE, 0, 0, 0};
     return admission == ADMITTED ? add_use(claim, model, use) : admission;
 }
@@ -235,7 +260,7 @@ static struct place place_of(struct labels labels)
 }
 
 enum admission routing_admit(struct fleet *fleet, const struct rule *rules,
-                             const struct time_series *series, struct key key)
+                             const struct time_series *series, struct key key, int64_t now_ms)
 {
     enum admission gravest = ADMITTED;
     bool settled = true;
@@ -249,6 +274,7 @@ enum admission routing_admit(struct fleet *fleet, const struct rule *rules,
                                   series->labels,
                                   key,
                                   series->histogram_count > 0,
+                                  now_ms,
                                   place_of(series->labels),
                                   NO_OWNER,
                                   pod_described(series->labels),

@@ -5,7 +5,7 @@
 /* `rules` are those for its metric. Adds the uses that it lacks. Anything but ADMITTED is the
  * gravest reason why one of them was not added. */
 enum admission routing_admit(struct fleet *fleet, const struct rule *rules,
-                             const struct time_series *series, struct key key);
+                             const struct time_series *series, struct key key, int64_t now_ms);
 
 /* Takes a series of kube_pod_owner or kube_replicaset_owner. */
 enum admission routing_note_owner(struct fleet *fleet, enum route route, struct labels labels,

@@ -17,6 +17,16 @@ struct series_model *series_model_create(struct cadence cadence)
     return model;
 }
 
+const struct forecast_config *series_model_entry(const struct subject *model,
+                                                 const struct fleet_config *config)
+{
+    struct text name = labels_get(model->report.labels, TEXT("forecast"));
+    for (size_t i = 0; i < config->forecast_count; i++)
+        if (text_is(name, config->forecasts[i].name))
+            return &config->forecasts[i];
+    return NULL;
+}
+
 void series_model_learn(struct series_model *model, int64_t period)
 {
     double value = total_of_period(&model->subject, ROLE_VALUE, period, 0).all;

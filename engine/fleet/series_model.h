@@ -15,6 +15,9 @@ struct series_model {
 
 /* To be freed with free(). Out of memory: NULL. */
 struct series_model *series_model_create(struct cadence cadence);
+/* NULL if the settings have no entry of its name. */
+const struct forecast_config *series_model_entry(const struct subject *model,
+                                                 const struct fleet_config *config);
 void series_model_learn(struct series_model *model, int64_t period);
 void series_model_report(struct series_model *model, int64_t period_ms);
 

@@ -22,5 +22,6 @@ struct fleet {
     struct subject *first_due, *last_due; /* those with samples to evaluate, soonest first */
     int64_t latest_ms;                    /* of any sample */
     int64_t swept_ms;
+    int64_t started_ms; /* on the wall clock */
     bool several_clusters;
 };

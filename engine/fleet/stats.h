@@ -8,6 +8,7 @@
     X(ACCEPTED, "accepted", "")                                                                    \
     X(UNUSED, "ignored", "unused")                                                                 \
     X(REPEATED, "ignored", "repeated")                                                             \
+    X(OTHER_REPLICA, "ignored", "other_replica")                                                   \
     X(TOO_LATE, "refused", "too_late")                                                             \
     X(BAD_TIME, "refused", "bad_timestamp")                                                        \
     X(BAD_VALUE, "refused", "bad_value")                                                           \

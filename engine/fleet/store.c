@@ -7,18 +7,16 @@
 /* No one series can rise faster than these, each second. */
 static const double MOST_CORES = 4096, MOST_REQUESTS = 1e8;
 
-void store_init(struct store *store, const struct fleet_config *config)
+void store_shape(struct store *store, const struct fleet_config *config)
 {
     int64_t period_ms = config->period_ms;
     /* The periods that may still be waiting, and those on either side. */
     int slots = (int)divide_up(config->max_lateness_ms, period_ms) + 3;
-    *store = (struct store){.shapes = {
-                                [SHAPE_CPU] = {period_ms, slots, true, MOST_CORES},
-                                [SHAPE_COUNTER] = {period_ms, slots, true, MOST_REQUESTS},
-                                [SHAPE_ANY_COUNTER] = {period_ms, slots, true, INFINITY},
-                                [SHAPE_GAUGE] = {period_ms, slots, false, 0},
-                                [SHAPE_LAST] = {period_ms, 0, false, 0},
-                            }};
+    store->shapes[SHAPE_CPU] = (struct ring_shape){period_ms, slots, true, MOST_CORES};
+    store->shapes[SHAPE_COUNTER] = (struct ring_shape){period_ms, slots, true, MOST_REQUESTS};
+    store->shapes[SHAPE_ANY_COUNTER] = (struct ring_shape){period_ms, slots, true, INFINITY};
+    store->shapes[SHAPE_GAUGE] = (struct ring_shape){period_ms, slots, false, 0};
+    store->shapes[SHAPE_LAST] = (struct ring_shape){period_ms, 0, false, 0};
 }
 
 void store_free(struct store *store)
@@ -68,6 +66,7 @@ struct series *store_add_series(struct store *store, struct key key, struct pod 
                               .role = role};
     *link = series;
     store->series_count++;
+    pod->subject->series_count++;
     return series;
 }
 
@@ -86,6 +85,7 @@ static void drop_series(struct store *store, struct series *series)
         table_remove(&store->series, series->key);
     }
     store->series_count--;
+    series->pod->subject->series_count--;
     free(series);
 }
 

@@ -12,7 +12,8 @@ struct store {
     size_t series_count;
 };
 
-void store_init(struct store *store, const struct fleet_config *config);
+/* For a store of all zeros, or one that holds no series of another shape. */
+void store_shape(struct store *store, const struct fleet_config *config);
 /* After every subject's pods have been dropped. */
 void store_free(struct store *store);
 

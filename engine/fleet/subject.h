@@ -38,7 +38,10 @@ struct series {
     uint32_t part;   /* series that share one measure the same container; 0 for none */
     float bound;     /* of a latency bucket, as in `pod->latency_bound` */
     float threshold; /* for a native histogram, in its unit */
+    uint32_t sender; /* a hash of the replica label of the Prometheus that it follows */
+    int64_t echo_ms; /* the other one's last sample */
     enum role role;
+    bool forsaken;  /* its sender has marked it stale, and the other has not */
     bool unsettled; /* of the first use: the labels may have more uses than they have been given */
     double amounts[];
 };
@@ -64,6 +67,7 @@ struct subject {
     struct report report; /* owns its labels; `newest_ms` is as of the last evaluation */
     struct key key;
     struct pod *pods;
+    size_t series_count;
 
     /* Sample time. */
     struct signal_span {
@@ -77,9 +81,11 @@ struct subject {
     /* Wall time. */
     int64_t heard_ms; /* when a sample of demand last came */
     int64_t touched_ms, due_ms;
+    int64_t doubted_until_ms; /* samples were lost, so its totals may be too low */
 
     bool queued, published, dormant;
-    void *slot; /* the listener's */
+    bool awaited; /* it has models from before a restart or a reload, and no series yet */
+    void *slot;   /* the listener's */
     struct subject *next, *next_due;
 };
 
@@ -87,6 +93,11 @@ struct subject {
     for (struct pod * (pod) = (subject)->pods; (pod); (pod) = (pod)->next)
 #define EACH_SERIES(one, pod, role)                                                                \
     for (struct series * (one) = (pod)->series[role]; (one); (one) = (one)->next)
+
+static inline bool subject_is_present(const struct subject *subject)
+{
+    return subject->pods || subject->awaited;
+}
 
 static inline bool is_demand(enum role role)
 {

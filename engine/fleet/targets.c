@@ -72,6 +72,25 @@ struct target *targets_add(struct targets *targets, struct text namespace, struc
     return target;
 }
 
+bool targets_add_listed(struct targets *targets, const struct fleet_config *config)
+{
+    for (size_t i = 0; i < config->workload_count; i++) {
+        const struct workload_config *one = &config->workloads[i];
+        struct owner owner = {text_of(one->kind), text_of(one->name), TEXT("")};
+        if (!targets_add(targets, text_of(one->namespace), owner, one))
+            return false;
+    }
+    return true;
+}
+
+void targets_replace(struct targets *targets, const struct targets *with)
+{
+    targets_free(targets);
+    *targets = *with;
+    if (targets->first)
+        targets->first->link = &targets->first;
+}
+
 static void unlist(struct targets *targets, const struct target *target)
 {
     struct key key = name_key(targets, text_of(target->name.namespace), text_of(target->name.name));

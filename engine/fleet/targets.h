@@ -1,6 +1,7 @@
 /* The objects that may be scaled: those that the settings name, and with `mode: scale` in the
  * defaults, those that are discovered. */
 #pragma once
+#include "engine/fleet/contest.h"
 #include "engine/fleet/fleet.h"
 #include "engine/fleet/pod_name.h"
 
@@ -13,6 +14,7 @@ struct target {
     struct target *namesake; /* listed too, and of another kind */
     struct target *next, **link;
     struct target_state state;
+    struct contest contest;
     bool seen, failing;
     char text[]; /* what `name` points to */
 };
@@ -42,6 +44,10 @@ struct target *targets_find_listed(const struct targets *targets, struct text na
 /* `config` is one of the settings' workloads, or their defaults. Out of memory: NULL. */
 struct target *targets_add(struct targets *targets, struct text namespace, struct owner owner,
                            const struct workload_config *config);
+/* One for each workload of the settings. Out of memory: false. */
+bool targets_add_listed(struct targets *targets, const struct fleet_config *config);
+/* Frees the old ones, and takes over the new. */
+void targets_replace(struct targets *targets, const struct targets *with);
 /* It has no workloads left. */
 void targets_remove(struct targets *targets, struct target *target);
 void targets_free(struct targets *targets);

@@ -8,6 +8,8 @@
 
 /* One scrape arrives in several requests. This much later, most of it is there. */
 static const int64_t SETTLE_MS = 2500;
+/* In a backlog, one shard can run far ahead of another. This much later, both have been heard. */
+static const int64_t SHARD_SKEW_MS = 10 * SECOND_MS;
 
 static void learn_until(struct fleet *fleet, struct subject *subject, int64_t until)
 {
@@ -68,6 +70,13 @@ static void queue(struct fleet *fleet, struct subject *subject, int64_t now_ms)
     fleet->last_due = subject;
 }
 
+void timeline_note_loss(const struct fleet *fleet, struct subject *subject, int64_t now_ms)
+{
+    subject->doubted_until_ms = now_ms + fleet->config->stale_after_ms + fleet->config->period_ms;
+    if (as_workload(subject))
+        as_workload(subject)->doubted = true;
+}
+
 enum sample_fate timeline_add(struct fleet *fleet, struct series *series, struct sample sample,
                               int64_t now_ms)
 {
@@ -93,6 +102,8 @@ enum sample_fate timeline_add(struct fleet *fleet, struct series *series, struct
     /* Such a sample teaches nothing, but its series' next one is measured from it. */
     bool too_late = demand && sample.time_ms <= subject->open_period * config->period_ms &&
                     sample.time_ms < subject->newest_ms - config->max_lateness_ms;
+    if (too_late && as_workload(subject) && workload_is_steered(fleet, as_workload(subject)))
+        timeline_note_loss(fleet, subject, now_ms);
     return too_late ? SAMPLE_TOO_LATE : SAMPLE_ACCEPTED;
 }
 
@@ -138,6 +149,8 @@ void timeline_evaluate(struct fleet *fleet, struct subject *subject, int64_t now
     }
     store_drop_where(&fleet->store, subject, is_spent, &config->max_lateness_ms);
     struct census census = census_take(subject, cluster, config->max_lateness_ms);
+    if (census.expired && workload && workload_is_steered(fleet, workload))
+        subject->doubted_until_ms = max_i64(subject->doubted_until_ms, now_ms + SHARD_SKEW_MS);
     if (subject->newest_ms)
         learn_until(fleet, subject, census.complete_ms / config->period_ms);
     subject->overtaken = false;

@@ -5,6 +5,8 @@
 /* Adds a sample. Periods that it shows to have waited long enough are learned first. */
 enum sample_fate timeline_add(struct fleet *fleet, struct series *series, struct sample sample,
                               int64_t now_ms);
+/* A sample of demand was refused, so there is no scale-down until a whole period has come in. */
+void timeline_note_loss(const struct fleet *fleet, struct subject *subject, int64_t now_ms);
 
 /* Learns the periods that are complete, decides, and publishes. */
 void timeline_evaluate(struct fleet *fleet, struct subject *subject, int64_t now_ms);

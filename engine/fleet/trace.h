@@ -8,6 +8,7 @@ enum trace_kind {
     TRACE_CHANGE, /* the recommendation changed */
     TRACE_STALE,
     TRACE_FRESH,
+    TRACE_CONTESTED,
 };
 
 struct trace {

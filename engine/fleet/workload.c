@@ -2,13 +2,11 @@
 
 #include "base/arithmetic.h"
 #include "base/units.h"
+#include "engine/fleet/catch_up.h"
 #include "engine/fleet/totals.h"
 #include "engine/fleet/trace.h"
-#include "engine/policy/guards.h"
 
 #include <stdlib.h>
-
-static const struct decision UNDECIDED = {REPLICAS_UNKNOWN, REASON_NO_DATA};
 
 struct workload *workload_create(const struct fleet_config *config, struct target *target)
 {
@@ -44,8 +42,8 @@ bool workload_acts(const struct fleet *fleet, const struct workload *workload)
                     : !workload->place.cluster.len || !fleet->several_clusters);
 }
 
-static const struct target_state *api_state(const struct fleet *fleet,
-                                            const struct workload *workload)
+const struct target_state *workload_api_state(const struct fleet *fleet,
+                                              const struct workload *workload)
 {
     return workload_acts(fleet, workload) && workload->target->seen ? &workload->target->state
                                                                     : NULL;
@@ -53,8 +51,8 @@ static const struct target_state *api_state(const struct fleet *fleet,
 
 bool workload_is_steered(const struct fleet *fleet, const struct workload *workload)
 {
-    const struct target_state *api = api_state(fleet, workload);
-    return api && !api->has_hpa && api->replicas > 0;
+    const struct target_state *api = workload_api_state(fleet, workload);
+    return api && !api->has_hpa && api->replicas > 0 && !workload->config->guards.paused;
 }
 
 bool workload_is_fresh(const struct fleet *fleet, const struct workload *workload, int64_t now_ms)
@@ -66,7 +64,7 @@ bool workload_is_fresh(const struct fleet *fleet, const struct workload *workloa
 
 static struct headcount wanted_pods(const struct fleet *fleet, const struct workload *workload)
 {
-    const struct target_state *api = api_state(fleet, workload);
+    const struct target_state *api = workload_api_state(fleet, workload);
     return api ? (struct headcount){api->replicas, INT64_MAX}
                : latest_count(&workload->subject, ROLE_REPLICAS);
 }
@@ -83,8 +81,8 @@ int workload_replicas(const struct fleet *fleet, const struct workload *workload
     return wanted == REPLICAS_UNKNOWN && workload->census.pods ? workload->census.pods : wanted;
 }
 
-static void trace(const struct fleet *fleet, const struct workload *workload, enum trace_kind kind,
-                  int previous, struct decision decision)
+void workload_trace(const struct fleet *fleet, const struct workload *workload,
+                    enum trace_kind kind, int previous, struct decision decision)
 {
     if (fleet->listener.trace)
         fleet->listener.trace(&(struct trace){kind, workload->subject.report.labels,
@@ -137,7 +135,7 @@ static int replicas_before(const struct fleet *fleet, const struct workload *wor
 {
     if (workload->course.replicas != REPLICAS_UNKNOWN && !workload_is_steered(fleet, workload))
         return workload->course.replicas;
-    if (api_state(fleet, workload))
+    if (workload_api_state(fleet, workload))
         return workload->target->state.replicas;
     double wanted = count_of_period(&workload->subject, ROLE_REPLICAS, seen->period);
     return (int)clamp(round(isnan(wanted) ? seen->ready : wanted), 0, REPLICAS_LIMIT);
@@ -157,10 +155,9 @@ void workload_learn(const struct fleet *fleet, struct workload *workload, int64_
     workload->outdated = true;
 
     if (controller->decided_periods)
-        workload->course =
-            guards_apply(settings, proposal_apply(controller->proposal, current), current,
-                         (struct doubts){.short_history = !controller_has_history(controller)});
-    trace(fleet, workload, TRACE_PERIOD, current, workload->course);
+        workload_advance_course(fleet, workload, current);
+    catch_up_note(workload->catch_up, &seen, current);
+    workload_trace(fleet, workload, TRACE_PERIOD, current, workload->course);
 }
 
 void workload_survey(struct workload *workload, const struct census *census)
@@ -176,91 +173,4 @@ void workload_survey(struct workload *workload, const struct census *census)
     workload->recent.pod_cpu = isnan(workload->pod_cpu)
                                    ? pod_size_at(subject, subject->newest_ms).request
                                    : workload->pod_cpu;
-}
-
-static bool has_pod_size(const struct workload *workload)
-{
-    const struct observation *recent = &workload->recent;
-    bool measured = !isnan(recent->cpu_cores) || !isnan(recent->requests);
-    return workload->controller.decided_periods ||
-           (measured ? !isnan(demand_in_pods(&workload->config->scaling, recent, SECOND_MS))
-                     : workload->controller.proposal.hold != REASON_UNKNOWN_POD_SIZE);
-}
-
-/* What the periods learned so far call for. */
-static struct decision plan(const struct fleet *fleet, const struct workload *workload,
-                            double recent_demand)
-{
-    const struct controller *controller = &workload->controller;
-    const struct policy_settings *settings = &workload->config->scaling;
-    int current = workload_replicas(fleet, workload);
-    if (!controller->decided_periods) {
-        struct decision hold = {current, REASON_SHORT_HISTORY};
-        return isnan(recent_demand) ? UNDECIDED : within_bounds(settings, hold, current);
-    }
-    if (!workload_is_steered(fleet, workload))
-        return workload->course;
-    struct doubts doubts = {.incomplete = workload->census.late || !workload->fresh,
-                            .short_history = !controller_has_history(controller)};
-    return guards_apply(settings, proposal_apply(controller->proposal, current), current, doubts);
-}
-
-static struct decision react(struct workload *workload, struct decision planned, double demand)
-{
-    const struct controller *controller = &workload->controller;
-    int64_t newest_ms = workload->subject.report.newest_ms;
-    bool late = workload->census.late;
-    if (newest_ms >= workload->surge.until_ms && !late && !isnan(demand))
-        workload->surge = (struct surge){0};
-    bool undecided = late || controller->proposal.least.replicas == REPLICAS_UNKNOWN;
-    struct decision need =
-        surge_need(controller, &workload->config->scaling, demand, planned.replicas, undecided);
-    /* Where old samples happen to be split into requests must leave no mark. */
-    if (need.replicas != REPLICAS_UNKNOWN && workload->fresh)
-        surge_hold(&workload->surge, controller, need.replicas, newest_ms);
-
-    if (workload->surge.replicas > max_int(max_int(need.replicas, planned.replicas), 0))
-        return (struct decision){workload->surge.replicas, REASON_COOLDOWN};
-    return need.replicas > planned.replicas ? need : planned;
-}
-
-/* What keeps a decision from being carried out matters more than how it was reached. */
-static enum reason foremost_reason(const struct fleet *fleet, const struct workload *workload,
-                                   enum reason reason)
-{
-    const struct target_state *api = api_state(fleet, workload);
-    if (api && api->has_hpa)
-        return REASON_HPA_PRESENT;
-    if (api && !api->replicas)
-        return REASON_SCALED_TO_ZERO;
-    if (is_scaled(workload) && !fleet->config->cluster && !workload_acts(fleet, workload))
-        return REASON_AMBIGUOUS_CLUSTER;
-    if (reason == REASON_UNKNOWN_POD_SIZE || !workload->subject.report.newest_ms)
-        return reason;
-    if (!workload->fresh)
-        return REASON_STALE_DATA;
-    bool raised = reason == REASON_SURGE || reason == REASON_MAX_REPLICAS;
-    return workload->census.late && !raised ? REASON_INCOMPLETE_DATA : reason;
-}
-
-void workload_decide(const struct fleet *fleet, struct workload *workload, int64_t now_ms)
-{
-    struct decision before = workload->decision;
-    bool was_fresh = workload->fresh;
-    workload->fresh = workload_is_fresh(fleet, workload, now_ms);
-
-    double demand = demand_in_pods(&workload->config->scaling, &workload->recent,
-                                   workload->controller.period_ms);
-    struct decision decision = {REPLICAS_UNKNOWN, REASON_UNKNOWN_POD_SIZE};
-    if (has_pod_size(workload))
-        decision = react(workload, plan(fleet, workload, demand), demand);
-    decision.reason = foremost_reason(fleet, workload, decision.reason);
-    workload->decision = decision;
-
-    if (was_fresh && !workload->fresh)
-        trace(fleet, workload, TRACE_STALE, before.replicas, decision);
-    if (workload->fresh && before.reason == REASON_STALE_DATA)
-        trace(fleet, workload, TRACE_FRESH, before.replicas, decision);
-    if (decision.replicas != before.replicas)
-        trace(fleet, workload, TRACE_CHANGE, before.replicas, decision);
 }

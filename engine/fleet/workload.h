@@ -2,7 +2,10 @@
 #pragma once
 #include "engine/fleet/census.h"
 #include "engine/fleet/state.h"
+#include "engine/fleet/trace.h"
 #include "engine/policy/surge.h"
+
+#define UNDECIDED ((struct decision){REPLICAS_UNKNOWN, REASON_NO_DATA})
 
 struct workload {
     struct subject subject;
@@ -26,8 +29,18 @@ struct workload {
     int64_t heard_ms;
 
     struct surge surge;
+    struct count_log counts;
     struct decision decision;
-    bool fresh;
+    int64_t decided_ms, fresh_ms; /* the latter of the last samples that were fresh */
+    int pods_before;              /* that reported before a restart, until as many do again */
+    bool fresh, doubted, contested;
+
+    /* Warming up from Prometheus's history. */
+    struct catch_up *catch_up; /* NULL unless under way */
+    bool warmed;
+    int warm_failures;
+    int64_t warm_retry_ms;
+
     double values[WORKLOAD_COLUMNS];
 };
 
@@ -41,6 +54,9 @@ struct workload *workload_create(const struct fleet_config *config, struct targe
 
 /* Whether it is the one, among the clusters, that its target's API server belongs to. */
 bool workload_acts(const struct fleet *fleet, const struct workload *workload);
+/* NULL unless it acts and the API has answered. */
+const struct target_state *workload_api_state(const struct fleet *fleet,
+                                              const struct workload *workload);
 /* Whether its decisions start from the API's count, and may be patched. */
 bool workload_is_steered(const struct fleet *fleet, const struct workload *workload);
 bool workload_is_fresh(const struct fleet *fleet, const struct workload *workload, int64_t now_ms);
@@ -52,6 +68,12 @@ int workload_replicas(const struct fleet *fleet, const struct workload *workload
 void workload_learn(const struct fleet *fleet, struct workload *workload, int64_t period);
 /* Takes in the samples after the last period learned. */
 void workload_survey(struct workload *workload, const struct census *census);
+/* Moves the course on, once the controller has had a period. */
+void workload_advance_course(const struct fleet *fleet, struct workload *workload, int current);
+/* Whether the clock alone may have changed the decision. */
+bool workload_is_due(const struct fleet *fleet, const struct workload *workload, int64_t now_ms);
 void workload_decide(const struct fleet *fleet, struct workload *workload, int64_t now_ms);
 /* Brings `values` up to date with the decision. */
 void workload_report(const struct fleet *fleet, struct workload *workload);
+void workload_trace(const struct fleet *fleet, const struct workload *workload,
+                    enum trace_kind kind, int previous, struct decision decision);

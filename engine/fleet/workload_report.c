@@ -80,4 +80,6 @@ void workload_report(const struct fleet *fleet, struct workload *workload)
     values[COLUMN_DATA_STALE] = measured ? (double)!workload->fresh : NAN;
     values[COLUMN_ACTUATION_FAILING] =
         workload_acts(fleet, workload) ? (double)workload->target->failing : NAN;
+    values[COLUMN_ACTUATION_CONTESTED] =
+        workload_acts(fleet, workload) ? (double)workload->contested : NAN;
 }

@@ -43,3 +43,15 @@ void archive_add(struct archive *archive, int64_t minute, double value)
     *slot =
         (float)(archive->last_count > 1 ? *slot + (value - *slot) / archive->last_count : value);
 }
+
+void archive_convert(struct archive *archive, double factor, int64_t minutes)
+{
+    archive->origin += minutes;
+    archive->last_minute += minutes;
+    for (size_t i = 0; i < HOUR_MINUTES; i++)
+        archive->open[i] *= (float)factor;
+    for (size_t i = 0; i < ARCHIVE_HOURS; i++) {
+        archive->hours[i].low *= (float)factor;
+        archive->hours[i].step *= (float)factor;
+    }
+}

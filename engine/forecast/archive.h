@@ -22,6 +22,9 @@ struct archive {
 /* Values in one minute are averaged. When the clocks go back, no minute counts twice. */
 void archive_add(struct archive *archive, int64_t minute, double value);
 
+/* Multiplies every value by a positive factor, and moves them all by some minutes. */
+void archive_convert(struct archive *archive, double factor, int64_t minutes);
+
 /* NaN where unknown. */
 static inline float archive_at(const struct archive *archive, int64_t minute)
 {

@@ -45,7 +45,7 @@ static double change_by_minute(const struct question *question, const struct pas
 static void update_averages(struct question *question, const struct past *past, int64_t then)
 {
     double memory = fmin((double)question->steps, (double)past->count);
-    double share = fmin((double)max_i64(past->age - question->age, 1) / memory, 1);
+    double share = question->age ? clamp((double)(past->age - question->age) / memory, 0, 1) : 1;
     question->level += (past->lags[0] - question->level) * share;
     for (size_t day = 0; day < WEEK_DAYS; day++) {
         /* Until a day is known, it is taken to have been like this one. */

@@ -27,6 +27,27 @@ void forecaster_init(struct forecaster *forecaster, struct cadence cadence)
                                                                               : AIM_VALUE);
 }
 
+void forecaster_adapt(struct forecaster *forecaster, struct cadence cadence, bool per_period)
+{
+    struct past *past = &forecaster->past;
+    int64_t old_period_ms = past->cadence.period_ms;
+    int64_t minute = past->count
+                         ? minute_of((struct cadence){old_period_ms, cadence.zone}, past->period)
+                         : past->minute;
+    archive_convert(&past->archive,
+                    per_period ? (double)cadence.period_ms / (double)old_period_ms : 1,
+                    minute - past->minute);
+    past->minute = minute;
+    past->cadence = cadence;
+    if (cadence.period_ms == old_period_ms)
+        return;
+    struct archive archive = past->archive;
+    bool goes_negative = forecaster->goes_negative;
+    forecaster_init(forecaster, cadence);
+    past->archive = archive;
+    forecaster->goes_negative = goes_negative;
+}
+
 void forecaster_learn(struct forecaster *forecaster, int64_t period, double value)
 {
     if (isnan(value))

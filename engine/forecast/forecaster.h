@@ -21,6 +21,9 @@ struct forecaster {
 
 /* The zone must outlive it. */
 void forecaster_init(struct forecaster *forecaster, struct cadence cadence);
+/* Takes on another zone or period. With another period only the past week is kept; `per_period`
+ * says that the values grow with the period's length. */
+void forecaster_adapt(struct forecaster *forecaster, struct cadence cadence, bool per_period);
 /* Periods come in rising order. Those left out, and NaN, are unknown. */
 void forecaster_learn(struct forecaster *forecaster, int64_t period, double value);
 

@@ -84,6 +84,7 @@ void past_add(struct past *past, int64_t period, double value)
     past->excess = value - kept;
     past->age += past->count ? gap + 1 : 0;
     past->period = period;
+    past->minute = minute;
     past->count++;
 
     int64_t minutes = divide_up(past->cadence.period_ms, MINUTE_MS);

@@ -9,6 +9,7 @@ enum { QUICK, MEDIUM, SLOW, SPEEDS };
 struct past {
     struct cadence cadence;
     int64_t count, period;  /* of the last value */
+    int64_t minute;         /* likewise, by the local clock */
     int64_t age;            /* periods since the first value */
     double lags[PAST_LAGS]; /* newest first */
     double excess;          /* the part of the last value that was too wild to learn */

@@ -63,7 +63,7 @@ void regression_learn(struct regression regression, const float *inputs, float e
      * not vary. So the weights take turns to be told again that they are near zero. */
     float *turn = &regression.state[REGRESSION_FLOATS(regression.inputs) - 1];
     size_t round = REMINDER_EVERY * regression.inputs,
-           next = (size_t)*turn + 1 < round ? (size_t)*turn + 1 : 0;
+           next = *turn >= 0 && *turn + 1 < (float)round ? (size_t)*turn + 1 : 0;
     *turn = (float)next;
     if (next % REMINDER_EVERY)
         return;

@@ -22,6 +22,15 @@ void auto_init(struct auto_policy *policy, int64_t lead)
     budget_init(&policy->budget);
 }
 
+void auto_set_lead(struct auto_policy *policy, int64_t lead)
+{
+    peak_init(&policy->peak, lead);
+    policy->turns = 0;
+    policy->asked = (struct pipeline){0};
+    for (size_t i = 0; i < BUDGET_RUNGS; i++)
+        policy->budget.rungs[i].pipeline = policy->asked;
+}
+
 double auto_allowed_lateness(const struct auto_policy *policy,
                              const struct policy_settings *settings)
 {
@@ -70,7 +79,7 @@ static void look_ahead(const struct auto_policy *policy, const struct policy_set
                        struct auto_input input, struct prospect *prospect)
 {
     const struct past *past = input.past;
-    double least_spread = FIRST_SPREAD * past->lags[0] / (double)(past->count + 2);
+    double least_spread = FIRST_SPREAD * past->lags[0] / (double)(policy->turns + 3);
     peak_outcomes(&policy->peak, past, least_spread, &prospect->outcomes);
     double scale = (input.understated ? UNDERSTATED_BY : 1) / input.capacity;
     for (size_t i = 0; i < prospect->outcomes.count; i++)

@@ -35,6 +35,8 @@ struct auto_input {
 
 /* `lead`: the first period that a pod started now would serve is this many ahead. */
 void auto_init(struct auto_policy *policy, int64_t lead);
+/* Keeps what it knows of the service and the budget. */
+void auto_set_lead(struct auto_policy *policy, int64_t lead);
 struct proposal auto_decide(struct auto_policy *policy, const struct policy_settings *settings,
                             struct auto_input input);
 /* The share of requests that may be late. It passes the objective's where no count would meet it.

@@ -67,20 +67,59 @@ static void start_following(struct controller *controller, bool requests, int64_
     controller->follows_requests = requests;
 }
 
+static int64_t lead_of(const struct policy_settings *settings, struct cadence cadence)
+{
+    return divide_up(settings->startup_ms, cadence.period_ms) + 1;
+}
+
 void controller_init(struct controller *controller, const struct policy_settings *settings,
                      struct cadence cadence)
 {
     *controller = (struct controller){.period_ms = cadence.period_ms,
+                                      .policy = settings->policy,
                                       .seen = UNKNOWN_OBSERVATION,
                                       .proposal = proposal_none(REASON_NO_DATA),
                                       .demand = NAN};
-    int64_t lead = divide_up(settings->startup_ms, cadence.period_ms) + 1;
+    int64_t lead = lead_of(settings, cadence);
     forecaster_init(&controller->requests, cadence);
     forecaster_init(&controller->cpu, cadence);
     lare_init(&controller->lare);
     start_following(controller, false, lead);
-    if (settings->policy == POLICY_AUTO)
-        auto_init(&controller->automatic, lead);
+    auto_init(&controller->automatic, lead);
+    describe(controller, settings);
+}
+
+void controller_distrust(struct controller *controller, bool long_ago)
+{
+    controller->proposal =
+        proposal_none(controller->decided_periods ? REASON_SHORT_HISTORY : REASON_NO_DATA);
+    controller->trusted_periods = long_ago ? 0 : controller->trusted_periods;
+}
+
+void controller_adapt(struct controller *controller, const struct policy_settings *settings,
+                      struct cadence cadence)
+{
+    int64_t lead = lead_of(settings, cadence);
+    bool other_period = cadence.period_ms != controller->period_ms;
+    forecaster_adapt(&controller->requests, cadence, true);
+    forecaster_adapt(&controller->cpu, cadence, false);
+    if (other_period) {
+        start_following(controller, controller->follows_requests, lead);
+        controller->lare.cooldown = 1;
+        controller->lare.remaining = controller->service.fitted = 0;
+        controller->seen = UNKNOWN_OBSERVATION;
+        budget_init(&controller->automatic.budget);
+    }
+    if (other_period || lead != controller->lead.question.steps) {
+        predictor_init(&controller->lead, lead_trials(controller), lead, AIM_VALUE);
+        auto_set_lead(&controller->automatic, lead);
+    }
+    if (other_period || settings->policy != controller->policy) {
+        controller->fixed = (struct fixed){0};
+        controller_distrust(controller, true);
+    }
+    controller->period_ms = cadence.period_ms;
+    controller->policy = settings->policy;
     describe(controller, settings);
 }
 
@@ -204,6 +243,7 @@ void controller_step(struct controller *controller, const struct policy_settings
     }
     controller->demand = demand;
     controller->decided_periods++;
+    controller->trusted_periods++;
     struct decision wanted = size_for(settings, demand, controller->target, current);
     if (settings->policy == POLICY_AUTO)
         controller->proposal = decide_auto(controller, settings, load, current);
@@ -228,5 +268,5 @@ double controller_error_ratio(const struct controller *controller)
 
 bool controller_has_history(const struct controller *controller)
 {
-    return controller->decided_periods * controller->period_ms >= controller->cooldown_ms;
+    return controller->trusted_periods * controller->period_ms >= controller->cooldown_ms;
 }

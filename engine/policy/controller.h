@@ -10,6 +10,7 @@ enum { LEAD_TRIALS = 4 };
 
 struct controller {
     int64_t period_ms;
+    enum policy policy;
     struct forecaster requests, cpu;
 
     /* Of the leading signal: requests, or CPU where there are none. */
@@ -23,23 +24,27 @@ struct controller {
     struct service service;
     bool sizes_by_cpu; /* else `auto` goes by pod_requests_per_second */
     int64_t periods_without_cpu;
-    union {
-        struct fixed fixed;
-        struct auto_policy automatic;
-    };
+    struct fixed fixed;
+    struct auto_policy automatic;
 
     struct observation seen; /* the last period */
     struct proposal proposal;
     int64_t decided_periods; /* how many had a demand to decide on */
+    int64_t trusted_periods; /* how many of those count toward a cool-down */
     double demand;           /* in pods, at the last of those; NaN before */
     double target;
     double surge_target; /* to size by within a period; NaN where that would be a guess */
     int64_t cooldown_ms, remaining_ms;
 };
 
-/* The zone must outlive it. The policy and the start-up time must stay as they are here. */
+/* The zone must outlive it. */
 void controller_init(struct controller *controller, const struct policy_settings *settings,
                      struct cadence cadence);
+/* For other settings or another cadence. It keeps what still applies. */
+void controller_adapt(struct controller *controller, const struct policy_settings *settings,
+                      struct cadence cadence);
+/* No scale-down until the next period, or with `long_ago` until a new cool-down's worth of them. */
+void controller_distrust(struct controller *controller, bool long_ago);
 /* Learns from one period, later than the last, and makes a new proposal. */
 void controller_step(struct controller *controller, const struct policy_settings *settings,
                      const struct observation *seen, int current);

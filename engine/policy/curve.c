@@ -25,7 +25,7 @@ static void fade(struct curve_bin *bin, double share)
 
 void curve_add(struct curve *curve, double utilisation, double requests, double late)
 {
-    if (!(utilisation < 0.99))
+    if (!(utilisation >= 0 && utilisation < 0.99))
         return;
     struct curve_bin *bin = &curve->bins[(int)(utilisation * CURVE_BINS)];
     fade(bin, 1 / BIN_MEMORY);

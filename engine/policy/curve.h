@@ -33,9 +33,9 @@ void curve_fit(struct curve *curve, double fading);
 
 static inline double curve_at(const struct curve *curve, double utilisation)
 {
-    if (utilisation >= 1)
+    if (!(utilisation < 1))
         return 1;
-    double position = utilisation * CURVE_STEPS;
+    double position = utilisation > 0 ? utilisation * CURVE_STEPS : 0;
     const float *below = &curve->shares[(int)position];
     return below[0] + (below[1] - below[0]) * (position - (int)position);
 }

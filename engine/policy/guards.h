@@ -1,6 +1,15 @@
 /* The rules that come after the policy, and are the same for every policy. */
 #pragma once
-#include "engine/policy/decision.h"
+#include "engine/policy/rate.h"
+#include "engine/policy/schedule.h"
+
+struct guard_settings {
+    bool paused;
+    struct rate_limit scale_up, scale_down;
+    int fallback_replicas; /* 0 for none */
+    int64_t fallback_after_ms;
+    struct schedules schedules;
+};
 
 /* Each of these blocks a scale-down, and none a scale-up. */
 struct doubts {

@@ -20,6 +20,12 @@
     X(SHORT_HISTORY, "short_history", "No scale-down before a full cool-down's worth of data.")    \
     X(UNKNOWN_POD_SIZE, "unknown_pod_size",                                                        \
       "Neither the pod's CPU request nor pod_requests_per_second is known.")                       \
+    X(SCALE_UP_LIMIT, "scale_up_limit", "Held down by the limit on the rate of scaling up.")       \
+    X(SCALE_DOWN_LIMIT, "scale_down_limit", "Held up by the limit on the rate of scaling down.")   \
+    X(SCHEDULE, "schedule", "Held up by a schedule.")                                              \
+    X(FALLBACK, "fallback", "Data has stayed stale, so the fallback is the minimum.")              \
+    X(PAUSED, "paused", "The workload is paused, so its count stays as it is.")                    \
+    X(CONTESTED, "contested", "Something else keeps resetting the replicas, so it backs off.")     \
     X(HPA_PRESENT, "hpa_present", "An HPA scales this target, so it is not patched.")              \
     X(SCALED_TO_ZERO, "scaled_to_zero", "Someone set the target to 0, so it is not patched.")      \
     X(AMBIGUOUS_CLUSTER, "ambiguous_cluster",                                                      \

@@ -14,3 +14,13 @@ const struct policy_settings default_policy_settings = {
     .target_max = 0.95,
     .startup_ms = MINUTE_MS,
 };
+
+bool policy_settings_equal(const struct policy_settings *a, const struct policy_settings *b)
+{
+    return a->policy == b->policy && a->objective == b->objective && a->target == b->target &&
+           a->target_min == b->target_min && a->target_max == b->target_max &&
+           a->min_replicas == b->min_replicas && a->max_replicas == b->max_replicas &&
+           a->pod_cpu == b->pod_cpu && a->pod_cpu_limit == b->pod_cpu_limit &&
+           a->pod_requests_per_second == b->pod_requests_per_second &&
+           a->startup_ms == b->startup_ms;
+}

@@ -1,5 +1,6 @@
 /* What a policy is told about its workload. */
 #pragma once
+#include <stdbool.h>
 #include <stdint.h>
 
 enum policy { POLICY_LARE, POLICY_FIXED, POLICY_AUTO, POLICY_COUNT };
@@ -20,3 +21,5 @@ struct policy_settings {
 };
 
 extern const struct policy_settings default_policy_settings;
+
+bool policy_settings_equal(const struct policy_settings *a, const struct policy_settings *b);

@@ -17,6 +17,8 @@ static double counter_increase(const struct ring *ring, const struct ring_shape 
                                double value, double seconds)
 {
     bool reset = value < ring->last_value;
+    if (reset && ring->handed_over)
+        return seconds * (double)ring->recent[0].rate;
     double increase = reset ? value : value - ring->last_value;
     /* Taking a slight dip for a restart would count the counter's whole life again. */
     bool dip = reset && value > 0.9 * ring->last_value && ring->recent[0].ms &&
@@ -95,7 +97,7 @@ enum ring_result ring_add(struct ring *ring, double *amounts, const struct ring_
         return RING_BAD_VALUE;
     ring->last_ms = sample.time_ms;
     ring->last_value = sample.value;
-    ring->ended = ring->doubted = false;
+    ring->ended = ring->doubted = ring->handed_over = false;
     return RING_ADDED;
 }
 

@@ -25,7 +25,8 @@ struct ring {
     } recent[RING_STRETCHES];       /* newest first; the first one ends at last_ms */
     int64_t gap_from_ms, gap_to_ms; /* the amounts here are only an average over a long silence */
     bool ended;                     /* no more samples are expected */
-    bool doubted;                   /* the last sample offered was implausible */
+    bool handed_over; /* the next sample is another sender's, which may count differently */
+    bool doubted;     /* the last sample offered was implausible */
 };
 
 enum ring_result { RING_ADDED, RING_REPEATED, RING_BAD_VALUE };

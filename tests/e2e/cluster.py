@@ -11,7 +11,7 @@ import itertools
 import json
 import os
 import ssl
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -116,11 +116,11 @@ class Cluster:
         self.api("PATCH", path, {"spec": {"replicas": replicas}})
 
 
-@pytest.fixture(scope="session")
-def cluster(tmp_path_factory):
+@contextmanager
+def running_cluster(folder):
     folders = [str(Path(require(name)).parent) for name in ("kube-apiserver", "etcd", "kubectl")]
     env = {"PATH": os.pathsep.join([*folders, os.environ["PATH"]])}
-    folder, script = tmp_path_factory.mktemp("cluster"), ROOT / "tests/control-plane"
+    script = ROOT / "tests/control-plane"
     ports = set()
     while len(ports) < 3:
         ports.add(free_port())
@@ -130,6 +130,12 @@ def cluster(tmp_path_factory):
         yield Cluster(folder, api_port)
     finally:
         succeed(script, "stop", folder)
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    with running_cluster(tmp_path_factory.mktemp("cluster")) as running:
+        yield running
 
 
 @pytest.fixture

@@ -3,53 +3,21 @@
 Only the service is simulated. Every sample reaches Tidemark by a scrape and a remote write.
 """
 
-import random
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
 
-from exposition import render
 from programs import ROOT
 from prometheus import remote_read_config, remote_write_config, scrape_config
-from waiting import eventually, now_ms
-from workload import Workload
+from service import CORES, running_service
+from waiting import eventually
 
-CORES, REQUESTS_PER_SECOND = 1.9, 200
 # On pods of one core, any target in this range gives 3 pods for that load, and 8 for thrice it.
 TARGETS = {"policy": "lare", "target": 0.75, "lare": {"target_min": 0.72, "target_max": 0.78}}
 
 
-class Service(HTTPServer):
-    """What cAdvisor, Istio and kube-state-metrics say of a Deployment under `load` times CORES."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.send_header("Content-Type", "text/plain; version=0.0.4")
-            self.end_headers()
-            self.wfile.write(self.server.metrics().encode())
-
-        def log_message(self, *_):
-            pass
-
-    def __init__(self, namespace):
-        super().__init__(("127.0.0.1", 0), self.Handler)
-        self.address = f"127.0.0.1:{self.server_port}"
-        self.workload = Workload(namespace, "web", replicas=2, pod_cpu=1)
-        self.load, self.noise = 1, random.Random(1)
-
-    def metrics(self):
-        rps = self.load * REQUESTS_PER_SECOND * self.noise.uniform(0.95, 1.05)
-        return render(self.workload.series([now_ms()], cores=self.load * CORES, rps=rps))
-
-
 @pytest.fixture
 def service(namespace):
-    with Service(namespace) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
+    with running_service(namespace) as running:
+        yield running
 
 
 def writers_of_replicas(cluster, namespace):

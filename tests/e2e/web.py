@@ -20,8 +20,14 @@ class Response:
         return json.loads(self.body)
 
 
-def request(address, method, path, body=None, headers=None):
-    with closing(http.client.HTTPConnection(address, timeout=60)) as connection:
+def connect(address, tls=None):
+    if tls:
+        return http.client.HTTPSConnection(address, timeout=60, context=tls)
+    return http.client.HTTPConnection(address, timeout=60)
+
+
+def request(address, method, path, body=None, headers=None, tls=None):
+    with closing(connect(address, tls)) as connection:
         connection.request(method, path, body, headers or {})
         reply = connection.getresponse()
         return Response(reply.status, reply.headers, reply.read())

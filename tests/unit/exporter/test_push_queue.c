@@ -39,10 +39,12 @@ static int set_up(void **state)
     bench->server = http_server_create(bench->loop, "127.0.0.1:0", &err);
     bench->client = http_client_create(bench->loop, &err);
     snprintf(bench->url, sizeof bench->url, "http://a:b@%s/", http_server_address(bench->server));
-    http_server_add_route(bench->server, (struct http_route){HTTP_POST, "/", receive}, bench);
-    struct push_queue_config config = {bench->url,          1,
-                                       .max_bytes = 3,      .timeout_ms = 30000,
-                                       .first_retry_ms = 1, .last_retry_ms = 4};
+    http_server_add_route(bench->server, (struct http_route){HTTP_POST, "/", receive, false},
+                          bench);
+    static struct endpoint endpoint;
+    endpoint.url = bench->url;
+    struct push_queue_config config = {
+        &endpoint, 1, .max_bytes = 3, .timeout_ms = 30000, .first_retry_ms = 1, .last_retry_ms = 4};
     bench->queue = push_queue_create(bench->loop, bench->client, config, &bench->stats);
     return 0;
 }

@@ -1,0 +1,155 @@
+/* New settings for a running fleet. Models stay. So do series, unless they were picked or are kept
+ * in another way; then they start again with their next samples. */
+#include "engine/fleet/directory.h"
+#include "engine/fleet/series_model.h"
+#include "engine/fleet/timeline.h"
+#include "engine/fleet/workload.h"
+
+static bool same_string(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static bool same_names(struct name_list a, struct name_list b)
+{
+    bool same = a.count == b.count && !a.items == !b.items;
+    for (size_t i = 0; same && i < a.count; i++)
+        same = same_string(a.items[i], b.items[i]);
+    return same;
+}
+
+static bool same_selector(const struct selector *a, const struct selector *b)
+{
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++) {
+        const struct matcher *first = &a->matchers[i], *second = &b->matchers[i];
+        same = first->op == second->op && text_equal(first->name, second->name) &&
+               text_equal(first->value, second->value);
+    }
+    return same;
+}
+
+static bool same_signals(const struct workload_config *a, const struct workload_config *b)
+{
+    return same_selector(&a->cpu, &b->cpu) && same_selector(&a->requests, &b->requests) &&
+           same_selector(&a->latency, &b->latency) && same_string(a->container, b->container) &&
+           a->latency_threshold_ms == b->latency_threshold_ms && a->latency_unit == b->latency_unit;
+}
+
+static bool same_rings(const struct fleet_config *a, const struct fleet_config *b)
+{
+    return a->period_ms == b->period_ms && a->max_lateness_ms == b->max_lateness_ms &&
+           same_names(a->replica_labels, b->replica_labels);
+}
+
+static bool same_entry(const struct forecast_config *a, const struct forecast_config *b)
+{
+    return a && b && a->type == b->type && same_selector(&a->match, &b->match) &&
+           same_names(a->by, b->by);
+}
+
+static struct owner owner_of(const struct target *target)
+{
+    return (struct owner){text_of(target->name.kind), text_of(target->name.name), TEXT("")};
+}
+
+static bool make_targets(const struct fleet *fleet, const struct fleet_config *config,
+                         struct targets *targets)
+{
+    if (!targets_add_listed(targets, config))
+        return false;
+    for (const struct target *old = fleet->targets.first; old; old = old->next)
+        if (old->workloads && !table_get(&targets->by_key, old->name.key) &&
+            !targets_add(targets, text_of(old->name.namespace), owner_of(old), &config->defaults))
+            return false;
+    return true;
+}
+
+/* `expected`: its samples will go on, so it stays published meanwhile. */
+static void drop_series(struct fleet *fleet, struct subject *subject, bool expected)
+{
+    bool present = subject_is_present(subject);
+    store_drop_all(&fleet->store, subject);
+    memset(subject->signals, 0, sizeof subject->signals);
+    subject->awaited = present && expected;
+    subject->dormant |= present && !expected;
+}
+
+/* The new rules may have further uses for the series that stay. */
+static void unsettle(struct subject *subject)
+{
+    EACH_POD (pod, subject)
+        for (size_t role = 0; role < ROLE_COUNT; role++)
+            EACH_SERIES (series, pod, role)
+                series->unsettled = true;
+}
+
+static void move_workload(struct fleet *fleet, struct workload *workload, struct target *target,
+                          bool rings_kept)
+{
+    const struct target *old = workload->target;
+    bool signals_kept = same_signals(old->config, target->config);
+    if (!rings_kept || !signals_kept) {
+        workload->pods_before = signals_kept ? workload->census.pods : 0;
+        drop_series(fleet, &workload->subject, signals_kept || target->listed || !old->listed);
+    }
+    if (target->config->mode != MODE_OBSERVE && old->config->mode != MODE_OBSERVE) {
+        target->state = old->state;
+        target->contest = old->contest;
+        target->seen = old->seen;
+        target->failing = old->failing;
+    }
+    /* The last proposal was made for the old bounds and targets, which a scale-down must not use.
+     */
+    if (!policy_settings_equal(&old->config->scaling, &target->config->scaling) || !rings_kept ||
+        !signals_kept)
+        controller_distrust(&workload->controller, false);
+    workload->next_of_target = target->workloads;
+    target->workloads = workload;
+    workload->target = target;
+    workload->config = target->config;
+    workload->permanent = false;
+}
+
+static void move_subject(struct fleet *fleet, struct subject *subject,
+                         const struct fleet_config *old, const struct targets *targets)
+{
+    struct workload *workload = as_workload(subject);
+    bool rings_kept = same_rings(old, fleet->config);
+    unsettle(subject);
+    if (workload) {
+        move_workload(fleet, workload, table_get(&targets->by_key, workload->target->name.key),
+                      rings_kept);
+    } else {
+        bool entry_kept = same_entry(series_model_entry(subject, old),
+                                     series_model_entry(subject, fleet->config));
+        if (!entry_kept || !rings_kept)
+            drop_series(fleet, subject, entry_kept);
+    }
+    directory_adapt(fleet, subject, old->period_ms);
+}
+
+bool fleet_reconfigure(struct fleet *fleet, const struct fleet_config *config, int64_t now_ms)
+{
+    fleet_settle(fleet, now_ms);
+    struct rules rules;
+    struct targets targets = {.seed = fleet->seed};
+    if (!rules_init(&rules, config, fleet->seed) || !make_targets(fleet, config, &targets)) {
+        rules_free(&rules);
+        targets_free(&targets);
+        return false;
+    }
+    const struct fleet_config *old = fleet->config;
+    fleet->config = config;
+    for (struct subject *subject = fleet->subjects; subject; subject = subject->next)
+        move_subject(fleet, subject, old, &targets);
+    store_shape(&fleet->store, config);
+    rules_free(&fleet->rules);
+    fleet->rules = rules;
+    targets_replace(&fleet->targets, &targets);
+    fleet->owners.changes++;       /* the settings have a say in who owns a pod */
+    directory_enrol_listed(fleet); /* one that finds no memory now is made by its first sample */
+    for (struct subject *subject = fleet->subjects; subject; subject = subject->next)
+        timeline_evaluate(fleet, subject, now_ms);
+    return true;
+}

@@ -1,0 +1,180 @@
+#include "engine/fleet/snapshot.h"
+
+#include "base/arithmetic.h"
+#include "engine/fleet/directory.h"
+#include "engine/fleet/series_model.h"
+#include "engine/fleet/workload.h"
+#include "engine/state/models.h"
+
+#include <stdlib.h>
+
+/* What comes first in a record. */
+struct heading {
+    enum report_kind kind;
+    int64_t period_ms;
+    int label_count;
+    struct label labels[SERIES_NAME_MAX_LABELS + 1];
+    struct text workload_kind; /* as Kubernetes spells it */
+};
+
+static void keep_heading(struct codec *codec, struct heading *heading)
+{
+    KEEP_ENUM(codec, heading->kind, REPORT_SERIES + 1);
+    keep_whole(codec, &heading->period_ms, SECOND_MS, DAY_MS);
+    keep_int(codec, &heading->label_count, 1, SERIES_NAME_MAX_LABELS + 1);
+    for (int i = 0; i < heading->label_count; i++) {
+        struct label *label = &heading->labels[i];
+        keep_text(codec, &label->name);
+        keep_text(codec, &label->value);
+        codec->failed |=
+            codec->reading &&
+            (!label->name.len || !label->value.len || !text_is_utf8(label->name) ||
+             !text_is_utf8(label->value) || (i && text_compare(label[-1].name, label->name) >= 0));
+    }
+    keep_text(codec, &heading->workload_kind);
+}
+
+static void keep_subject(struct codec *codec, struct subject *subject, int64_t period_ms)
+{
+    keep_periods(codec, &subject->open_period, period_ms);
+    keep_count(codec, &subject->newest_ms);
+    keep_count(codec, &subject->latest_ms);
+    keep_bool(codec, &subject->dormant);
+}
+
+static void keep_workload(struct codec *codec, struct workload *workload)
+{
+    keep_controller(codec, &workload->controller);
+    keep_replicas(codec, &workload->course.replicas);
+    KEEP(codec, workload->cpu_cores);
+    KEEP(codec, workload->pod_cpu);
+    keep_replicas(codec, &workload->surge.replicas);
+    keep_count(codec, &workload->surge.until_ms);
+    keep_int(codec, &workload->counts.count, 0, COUNT_SPANS);
+    for (struct count_span *span = workload->counts.spans;
+         span < workload->counts.spans + workload->counts.count; span++) {
+        keep_count(codec, &span->until_ms);
+        keep_replicas(codec, &span->low);
+        keep_replicas(codec, &span->high);
+    }
+    int pods = max_int(workload->census.pods, workload->pods_before);
+    keep_int(codec, &pods, 0, INT32_MAX);
+    if (codec->reading)
+        workload->pods_before = pods;
+    keep_bool(codec, &workload->warmed);
+}
+
+static void keep_body(struct codec *codec, struct subject *subject, int64_t period_ms)
+{
+    keep_subject(codec, subject, period_ms);
+    if (as_workload(subject)) {
+        keep_workload(codec, as_workload(subject));
+        return;
+    }
+    struct series_model *model = (struct series_model *)subject;
+    keep_forecaster(codec, &model->forecaster);
+    keep_trend_window(codec, &model->history);
+}
+
+bool fleet_snapshot(struct fleet *fleet, bool (*write)(void *context, struct text record),
+                    void *context)
+{
+    char *room = malloc(STATE_MAX_RECORD_BYTES);
+    bool ok = room;
+    for (struct subject *subject = fleet->subjects; ok && subject; subject = subject->next) {
+        struct labels labels = subject->report.labels;
+        const struct workload *workload = as_workload(subject);
+        if (!subject->has_learned)
+            continue;
+        struct heading heading = {subject->report.kind, fleet->config->period_ms, (int)labels.count,
+                                  .workload_kind =
+                                      text_of(workload ? workload->target->name.kind : "")};
+        memcpy(heading.labels, labels.items, labels.count * sizeof *labels.items);
+        struct codec codec = {room, STATE_MAX_RECORD_BYTES, 0, STATE_VERSION, false, false};
+        keep_heading(&codec, &heading);
+        keep_body(&codec, subject, heading.period_ms);
+        ok = write(context, (struct text){room, codec.at});
+    }
+    free(room);
+    return ok;
+}
+
+static enum admission find_subject(struct fleet *fleet, const struct heading *heading,
+                                   struct subject **subject)
+{
+    struct labels labels = {heading->labels, (size_t)heading->label_count};
+    if (heading->kind == REPORT_SERIES) {
+        bool clashes = labels_get(labels, TEXT("horizon")).len ||
+                       labels_get(labels, TEXT("bound")).len ||
+                       labels_get(labels, TEXT("__name__")).len;
+        return clashes ? BADLY_NAMED : directory_named_model(fleet, labels, subject);
+    }
+    struct place place = {labels_get(labels, TEXT("cluster")),
+                          labels_get(labels, TEXT("namespace"))};
+    struct owner owner = {heading->workload_kind, labels_get(labels, TEXT("workload")), TEXT("")};
+    struct workload *workload = NULL;
+    enum admission admission = place.namespace.len && owner.name.len && owner.kind.len
+                                   ? directory_workload(fleet, place, owner, &workload)
+                                   : BADLY_NAMED;
+    *subject = (struct subject *)workload;
+    return admission;
+}
+
+/* False: the record is not whole. */
+static bool read_body(struct codec codec, struct subject *subject, const struct heading *heading)
+{
+    struct cadence cadence = {heading->period_ms, NULL};
+    if (as_workload(subject))
+        controller_init(&as_workload(subject)->controller, &default_policy_settings, cadence);
+    else
+        forecaster_init(&((struct series_model *)subject)->forecaster, cadence);
+    keep_body(&codec, subject, heading->period_ms);
+    return !codec.failed && codec.at == codec.size;
+}
+
+static void wake(struct fleet *fleet, struct subject *subject, int64_t now_ms)
+{
+    struct workload *workload = as_workload(subject);
+    subject->has_learned = true;
+    subject->dormant = workload ? subject->dormant && !workload->permanent
+                                : subject->dormant || !series_model_entry(subject, fleet->config);
+    subject->awaited = !subject->dormant;
+    subject->touched_ms = now_ms;
+    subject->report.newest_ms = subject->newest_ms;
+    fleet->latest_ms = max_i64(fleet->latest_ms, min_i64(subject->latest_ms, now_ms));
+    if (!workload)
+        return;
+    workload->course.reason = REASON_SHORT_HISTORY;
+    workload->recent.pod_cpu = workload->pod_cpu;
+    controller_distrust(&workload->controller,
+                        now_ms - subject->newest_ms >
+                            fleet->config->max_lateness_ms + fleet->config->period_ms);
+}
+
+enum restoration fleet_restore(struct fleet *fleet, struct text record, uint32_t version,
+                               int64_t now_ms)
+{
+    struct codec codec = {(char *)record.data, record.len, 0, version, true, false};
+    struct heading heading = {0};
+    keep_heading(&codec, &heading);
+    if (codec.failed)
+        return RESTORE_INVALID;
+    /* A first reading, into nothing, shows whether the record is whole. */
+    struct workload *trial = calloc(1, sizeof *trial + sizeof(struct series_model));
+    if (!trial)
+        return RESTORE_NO_MEMORY;
+    trial->subject.report.kind = heading.kind;
+    bool valid = read_body(codec, &trial->subject, &heading);
+    free(trial);
+
+    struct subject *subject = NULL;
+    enum admission admission = valid ? find_subject(fleet, &heading, &subject) : BADLY_NAMED;
+    if (admission != ADMITTED || subject->has_learned)
+        return admission == PAST_LIMIT  ? RESTORE_PAST_LIMIT
+               : admission == NO_MEMORY ? RESTORE_NO_MEMORY
+                                        : RESTORE_INVALID;
+    read_body(codec, subject, &heading);
+    directory_adapt(fleet, subject, heading.period_ms);
+    wake(fleet, subject, now_ms);
+    return RESTORED;
+}

@@ -1,0 +1,16 @@
+/* What a fleet has learned, as one record for each workload and forecast model. Series are not part
+ * of it: they start again with their next samples. */
+#pragma once
+#include "engine/fleet/fleet.h"
+#include "engine/state/codec.h"
+
+/* Stops at the first record that `write` refuses, and then gives false. So does a lack of memory.
+ */
+bool fleet_snapshot(struct fleet *fleet, bool (*write)(void *context, struct text record),
+                    void *context);
+
+enum restoration { RESTORED, RESTORE_PAST_LIMIT, RESTORE_INVALID, RESTORE_NO_MEMORY };
+
+/* For a fleet that has had no samples. Unless it is restored, the record leaves no trace. */
+enum restoration fleet_restore(struct fleet *fleet, struct text record, uint32_t version,
+                               int64_t now_ms);

@@ -1,0 +1,20 @@
+/* The stored form of the models. To read one, first initialise it with the cadence that it had. */
+#pragma once
+#include "engine/policy/controller.h"
+#include "engine/state/codec.h"
+
+void keep_forecaster(struct codec *codec, struct forecaster *forecaster);
+void keep_predictor(struct codec *codec, struct predictor *predictor, struct trials trials);
+void keep_trend_window(struct codec *codec, struct trend_window *window);
+void keep_controller(struct codec *codec, struct controller *controller);
+
+/* The periods that have passed since 1970 are at most this. */
+static inline void keep_periods(struct codec *codec, int64_t *periods, int64_t period_ms)
+{
+    keep_whole(codec, periods, 0, STATE_LARGEST_WHOLE / period_ms);
+}
+
+static inline void keep_replicas(struct codec *codec, int *replicas)
+{
+    keep_int(codec, replicas, REPLICAS_UNKNOWN, REPLICAS_LIMIT);
+}

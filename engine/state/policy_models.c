@@ -1,0 +1,147 @@
+#include "engine/state/models.h"
+
+static void keep_lare(struct codec *codec, struct lare *lare)
+{
+    keep_trend_window(codec, &lare->history);
+    KEEP(codec, lare->volatility_count);
+    KEEP(codec, lare->volatility_mean);
+    KEEP(codec, lare->volatility_squares);
+    KEEP(codec, lare->zscore);
+    keep_whole(codec, &lare->cooldown, 1, TREND_WINDOW);
+    keep_whole(codec, &lare->remaining, 0, TREND_WINDOW);
+    if (codec->reading)
+        lare->trend = trend_fit(&lare->history);
+}
+
+static void keep_fixed(struct codec *codec, struct fixed *fixed)
+{
+    for (size_t i = 0; i < FIXED_WINDOW_SECONDS; i++)
+        keep_replicas(codec, &fixed->results[i]);
+    keep_count(codec, &fixed->count);
+    keep_whole(codec, &fixed->remaining, 0, FIXED_WINDOW_SECONDS);
+}
+
+static void keep_service(struct codec *codec, struct service *service)
+{
+    KEEP(codec, service->pod_cpu);
+    KEEP(codec, service->capacity);
+    KEEP(codec, service->requests_squared);
+    KEEP(codec, service->requests_pods);
+    KEEP(codec, service->pods_squared);
+    KEEP(codec, service->cores_requests);
+    KEEP(codec, service->cores_pods);
+    KEEP(codec, service->misfit);
+    KEEP(codec, service->cores);
+    keep_count(codec, &service->periods);
+    keep_count(codec, &service->fitted);
+}
+
+static void keep_peak(struct codec *codec, struct peak *peak)
+{
+    keep_predictor(codec, &peak->predictor, (struct trials){peak->trials, PEAK_TRIALS});
+    KEEP(codec, peak->jumps_expected);
+    KEEP(codec, peak->jumps_seen);
+    KEEP(codec, peak->awaited.mark);
+    keep_count(codec, &peak->awaited.due);
+    keep_int(codec, &peak->awaited.kind, 0, JUMP_KINDS - 1);
+}
+
+static void keep_curve(struct codec *codec, struct curve *curve)
+{
+    for (struct curve_bin *bin = curve->bins; bin < curve->bins + CURVE_BINS; bin++) {
+        KEEP(codec, bin->periods);
+        KEEP(codec, bin->utilisation);
+        KEEP(codec, bin->requests);
+        KEEP(codec, bin->late);
+        codec->failed |= !(bin->utilisation >= 0 && bin->utilisation < 1);
+    }
+    KEEP(codec, curve->shares);
+    keep_bool(codec, &curve->measured);
+}
+
+static void keep_incident(struct codec *codec, struct incident *incident)
+{
+    KEEP_ENUM(codec, incident->state, INCIDENT_NOT_CAPACITY + 1);
+    keep_count(codec, &incident->periods);
+    KEEP(codec, incident->first.utilisation);
+    KEEP(codec, incident->first.requests);
+    KEEP(codec, incident->first.late);
+    KEEP(codec, incident->relief);
+    KEEP(codec, incident->calm_work);
+    KEEP(codec, incident->calm_requests);
+}
+
+static void keep_pipeline(struct codec *codec, struct pipeline *pipeline)
+{
+    for (size_t i = 0; i < PIPELINE_SLOTS; i++)
+        keep_replicas(codec, &pipeline->lowest[i]);
+}
+
+static void keep_budget(struct codec *codec, struct budget *budget)
+{
+    for (size_t i = 0; i < BUDGET_RUNGS; i++) {
+        keep_pipeline(codec, &budget->rungs[i].pipeline);
+        KEEP(codec, budget->rungs[i].late);
+    }
+    KEEP(codec, budget->requests);
+    KEEP(codec, budget->late);
+    KEEP(codec, budget->expected_late);
+    KEEP(codec, budget->periods);
+    KEEP(codec, budget->debt);
+    KEEP(codec, budget->price);
+}
+
+static void keep_auto(struct codec *codec, struct auto_policy *policy)
+{
+    keep_peak(codec, &policy->peak);
+    keep_curve(codec, &policy->curve);
+    keep_incident(codec, &policy->incident);
+    keep_budget(codec, &policy->budget);
+    KEEP(codec, policy->collapse.pods);
+    KEEP(codec, policy->collapse.usual);
+    KEEP(codec, policy->collapse.low);
+    keep_count(codec, &policy->collapse.lasted_ms);
+    keep_pipeline(codec, &policy->asked);
+    keep_count(codec, &policy->turns);
+    keep_replicas(codec, &policy->replicas);
+    KEEP(codec, policy->regret);
+    KEEP(codec, policy->hold);
+    KEEP(codec, policy->hold_remaining);
+    codec->failed |= !(fabs(policy->hold) + fabs(policy->hold_remaining) < 1e9);
+}
+
+static void keep_observation(struct codec *codec, struct observation *seen, int64_t period_ms)
+{
+    keep_periods(codec, &seen->period, period_ms);
+    KEEP(codec, seen->requests);
+    KEEP(codec, seen->late);
+    KEEP(codec, seen->cpu_cores);
+    KEEP(codec, seen->ready);
+}
+
+/* The proposal is not stored: it was for a moment that has passed. */
+void keep_controller(struct codec *codec, struct controller *controller)
+{
+    KEEP_ENUM(codec, controller->policy, POLICY_COUNT);
+    keep_forecaster(codec, &controller->requests);
+    keep_forecaster(codec, &controller->cpu);
+    keep_bool(codec, &controller->follows_requests);
+    keep_count(codec, &controller->periods_without_requests);
+    keep_whole(codec, &controller->lead.question.steps, 1, DAY_MS / SECOND_MS);
+    controller->automatic.peak.predictor.question.steps = controller->lead.question.steps;
+    keep_predictor(codec, &controller->next, (struct trials){&controller->next_trial, 1});
+    keep_predictor(codec, &controller->lead, (struct trials){controller->lead_trials, LEAD_TRIALS});
+    KEEP(codec, controller->errors);
+    KEEP(codec, controller->error);
+    KEEP(codec, controller->naive_error);
+    keep_lare(codec, &controller->lare);
+    keep_fixed(codec, &controller->fixed);
+    keep_service(codec, &controller->service);
+    keep_bool(codec, &controller->sizes_by_cpu);
+    keep_count(codec, &controller->periods_without_cpu);
+    keep_auto(codec, &controller->automatic);
+    keep_observation(codec, &controller->seen, controller->period_ms);
+    keep_periods(codec, &controller->decided_periods, controller->period_ms);
+    keep_periods(codec, &controller->trusted_periods, controller->period_ms);
+    KEEP(codec, controller->demand);
+}
