@@ -3,6 +3,7 @@ project(tidemark VERSION 0.1.0 LANGUAGES C)
 
 option(TIDEMARK_TESTS "Build the unit tests" OFF)
 option(TIDEMARK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TIDEMARK_FUZZ "Build the libFuzzer targets; needs clang" OFF)
 option(TIDEMARK_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -42,6 +43,9 @@ if(TIDEMARK_SANITIZE)
   add_compile_options(${sanitizers} -g -O1 -fno-omit-frame-pointer)
   add_link_options(${sanitizers})
 endif()
+if(TIDEMARK_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 find_package(PkgConfig REQUIRED)
 
@@ -59,6 +63,7 @@ endforeach()
 
 if(EXISTS ${PROJECT_SOURCE_DIR}/tests) # the image is built without them
   add_subdirectory(tests/bench)
+  add_subdirectory(tests/fuzz)
 endif()
 if(TIDEMARK_TESTS)
   enable_testing()

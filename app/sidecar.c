@@ -48,7 +48,8 @@ static void announce_settings(const struct sidecar *sidecar)
     struct sidecar_status *status = exporter_status(sidecar->exporter);
     status->reload_successful = 1;
     status->reload_time = floor(seconds_of(clock_wall_ms()));
-    if (settings_scale_anything(sidecar->settings) && http_server_is_exposed(sidecar->server))
+    if (settings_scale_anything(sidecar->settings) &&
+        http_is_exposed(http_server_address(sidecar->server), &sidecar->settings->server))
         log_event(LOG_WARN, "server",
                   "INSECURE: scale mode without authentication; anyone who can reach this address "
                   "can move replicas",

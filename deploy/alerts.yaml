@@ -74,6 +74,50 @@ groups:
           description: >-
             {{ $value | printf "%.2g" }} samples a second are refused as {{ $labels.cause }}.
 
+      - alert: TidemarkReplicasContested
+        expr: >-
+          max by (cluster, namespace, workload, workload_type) (tidemark_actuation_contested) == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: Something else keeps resetting the replicas.
+          description: Tidemark has backed off. Remove replicas from the manifest being applied.
+
+      - alert: TidemarkReloadFailed
+        expr: min by (cluster) (tidemark_config_last_reload_successful) == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Tidemark runs on older settings than its file has.
+          description: The log names the line. A restart with that file would fail.
+
+      - alert: TidemarkSavesFailing
+        expr: min by (cluster) (tidemark_state_last_save_successful) == 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Tidemark cannot save its models.
+          description: Scaling goes on. Check the room and the permissions in --data-dir.
+
+      - alert: TidemarkStateDamaged
+        expr: max by (cluster) (tidemark_state_damaged) == 1
+        labels:
+          severity: info
+        annotations:
+          summary: Tidemark found its saved state damaged.
+          description: It set the file aside and is learning anew. Check the disk.
+
+      - alert: TidemarkDroppingConnections
+        expr: max by (cluster, cause) (rate(tidemark_connections_dropped_total[5m])) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Tidemark keeps closing connections that pass a limit.
+          description: Find the client, or raise the limit under server in the settings.
+
       # The rules above go quiet when their series are gone.
       - alert: TidemarkAbsent
         expr: absent(tidemark_decision_info)

@@ -223,13 +223,13 @@ void http_server_configure(struct http_server *server, const struct http_setting
         HTTP_MAX_BUFFERED_BYTES, settings->request_timeout_ms, 2 * settings->request_timeout_ms};
 }
 
-bool http_server_is_exposed(const struct http_server *server)
+bool http_is_exposed(const char *bound_address, const struct http_settings *settings)
 {
-    struct text address = text_of(server->address.text);
+    struct text address = text_of(bound_address);
     bool loopback =
         text_starts_with(address, TEXT("127.")) || text_starts_with(address, TEXT("[::1]"));
-    return !loopback && !credentials_are_set(&server->settings->credentials) &&
-           !server->settings->tls.client_ca_file;
+    return !loopback && !credentials_are_set(&settings->credentials) &&
+           !settings->tls.client_ca_file;
 }
 
 const uint64_t *http_server_drops(const struct http_server *server)

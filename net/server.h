@@ -47,7 +47,7 @@ bool http_settings_load(const struct http_settings *settings, struct tls **tls, 
 void http_server_configure(struct http_server *server, const struct http_settings *settings,
                            struct tls *tls);
 /* Whether others than this machine can connect, and need not say who they are. */
-bool http_server_is_exposed(const struct http_server *server);
+bool http_is_exposed(const char *bound_address, const struct http_settings *settings);
 /* Connections that it has closed, by enum drop_cause. */
 const uint64_t *http_server_drops(const struct http_server *server);
 

@@ -143,3 +143,78 @@ tests:
             exp_annotations:
               summary: Prometheus sees no decision from Tidemark.
               description: Tidemark is down, cannot be reached, or has found no workload.
+
+  - name: TidemarkReplicasContested fires when it is due
+    interval: 1m
+    input_series:
+      - series: tidemark_actuation_contested{namespace="shop",workload="web"}
+        values: 0 1x30
+    alert_rule_test:
+      - {alertname: TidemarkReplicasContested, eval_time: 0m, exp_alerts: []}
+      - alertname: TidemarkReplicasContested
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {namespace: shop, workload: web, severity: warning}
+            exp_annotations:
+              summary: Something else keeps resetting the replicas.
+              description: Tidemark has backed off. Remove replicas from the manifest being applied.
+
+  - name: TidemarkReloadFailed fires when it is due
+    interval: 1m
+    input_series:
+      - series: tidemark_config_last_reload_successful
+        values: 1 0x30
+    alert_rule_test:
+      - {alertname: TidemarkReloadFailed, eval_time: 5m, exp_alerts: []}
+      - alertname: TidemarkReloadFailed
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Tidemark runs on older settings than its file has.
+              description: The log names the line. A restart with that file would fail.
+
+  - name: TidemarkSavesFailing fires when it is due
+    interval: 1m
+    input_series:
+      - series: tidemark_state_last_save_successful
+        values: 1 0x30
+    alert_rule_test:
+      - {alertname: TidemarkSavesFailing, eval_time: 10m, exp_alerts: []}
+      - alertname: TidemarkSavesFailing
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Tidemark cannot save its models.
+              description: Scaling goes on. Check the room and the permissions in --data-dir.
+
+  - name: TidemarkStateDamaged fires when it is due
+    interval: 1m
+    input_series:
+      - series: tidemark_state_damaged
+        values: 0 1x30
+    alert_rule_test:
+      - {alertname: TidemarkStateDamaged, eval_time: 0m, exp_alerts: []}
+      - alertname: TidemarkStateDamaged
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: info}
+            exp_annotations:
+              summary: Tidemark found its saved state damaged.
+              description: It set the file aside and is learning anew. Check the disk.
+
+  - name: TidemarkDroppingConnections fires when it is due
+    interval: 1m
+    input_series:
+      - series: tidemark_connections_dropped_total{cause="too_slow"}
+        values: 0+5x30
+    alert_rule_test:
+      - {alertname: TidemarkDroppingConnections, eval_time: 15m, exp_alerts: []}
+      - alertname: TidemarkDroppingConnections
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {cause: too_slow, severity: warning}
+            exp_annotations:
+              summary: Tidemark keeps closing connections that pass a limit.
+              description: Find the client, or raise the limit under server in the settings.

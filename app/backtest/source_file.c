@@ -99,17 +99,25 @@ static bool read_sheet(struct sheet *sheet, const char *column, struct readings 
     return result == SHEET_END || error_wrap(err, "line %zu", sheet->line);
 }
 
-bool read_traffic_file(const char *path, const char *column, struct readings *readings,
-                       struct error *err)
+bool read_traffic_stream(FILE *in, const char *column, struct readings *readings, struct error *err)
 {
     struct sheet *sheet = calloc(1, sizeof *sheet);
     if (!sheet)
         return error_set(err, "out of memory");
-    sheet->in = strcmp(path, "-") == 0 ? stdin : fopen(path, "r");
-    bool ok = sheet->in ? read_sheet(sheet, column, readings, err)
-                        : error_set(err, "%s", strerror(errno));
-    if (sheet->in && sheet->in != stdin)
-        fclose(sheet->in);
+    sheet->in = in;
+    bool ok = read_sheet(sheet, column, readings, err);
     free(sheet);
+    return ok;
+}
+
+bool read_traffic_file(const char *path, const char *column, struct readings *readings,
+                       struct error *err)
+{
+    FILE *in = strcmp(path, "-") == 0 ? stdin : fopen(path, "r");
+    if (!in)
+        return error_set(err, "%s", strerror(errno));
+    bool ok = read_traffic_stream(in, column, readings, err);
+    if (in != stdin)
+        fclose(in);
     return ok;
 }

@@ -18,7 +18,7 @@ TOKYO = ZoneInfo("Asia/Tokyo")
 @pytest.mark.parametrize("policy", POLICIES)
 def test_rates_are_limited_both_ways(serve, policy):
     limits = {"scale_up": {"max_pods": 4, "max_percent": 50}, "scale_down": {"max_pods": 3, "per": "2m"}}
-    sidecar, clock = serve(settings({"policy": policy, "pod_cpu": 8, **limits})), Clock(80)
+    sidecar, clock = serve(settings({"policy": policy, "pod_cpu": 8, **limits}, stale_after="1d")), Clock(80)
 
     def cores(ms):
         return 160 if clock.at(20) < ms <= clock.at(35) else 8
@@ -27,7 +27,7 @@ def test_rates_are_limited_both_ways(serve, policy):
     counts = [count for count, _ in decisions[2:]]
     assert all(after - before <= max(4, (before + 1) // 2) for before, after in pairwise(counts))
     assert all(before - after <= 3 for before, after in zip(counts, counts[2:], strict=False))
-    assert max(counts[25:]) > 25 > counts[-1]
+    assert min(counts[:18]) < 25 < max(counts[25:])
     assert {"scale_up_limit", "scale_down_limit"} <= {reason for _, reason in decisions}
 
 

@@ -11,7 +11,6 @@ import pytest
 
 import web
 from certificates import Authority
-from cluster import write_kubeconfig
 from programs import TIDEMARK, execute, run
 from prometheus import remote_read_config, remote_write_config, scrape_config
 from scene import Clock, pods, settings
@@ -144,21 +143,6 @@ def test_pushes_carry_a_certificate_and_rotating_credentials(serve, tmp_path, se
     password.write_text("hunter2")
     eventually(lambda: sender.value("tidemark_push_samples_total", result="sent"))
     assert "hunter2" not in sender.log
-
-
-@pytest.mark.parametrize(
-    ("listen", "authenticated", "warns"), [("127.0.0.1:0", False, False), ("0.0.0.0:0", False, True), ("0.0.0.0:0", True, False)]
-)
-def test_open_scale_mode_beyond_loopback_is_warned_of(serve, tmp_path, secret, listen, authenticated, warns):
-    # In a network namespace of its own, every address is out of anyone's reach.
-    alone = ["unshare", "--user", "--map-root-user", "--net"]
-    if execute(*alone, "true").returncode:
-        pytest.skip("network namespaces are not allowed here")
-    kubeconfig = write_kubeconfig(tmp_path / "kubeconfig", {"server": "https://127.0.0.1:1"}, {"token": "t"})
-    server = {"bearer_token_file": str(secret)} if authenticated else {}
-    sidecar = serve(settings({"mode": "scale"}, server=server), ["--kubeconfig", kubeconfig], listen=listen, wrapper=alone)
-    sidecar.stop()
-    assert ("INSECURE" in sidecar.log) == warns
 
 
 def test_the_binary_is_hardened():

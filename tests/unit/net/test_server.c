@@ -131,9 +131,24 @@ static void bad_addresses_name_their_cause(void **state)
 
 #define bench_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
+static void only_loopback_or_authentication_keeps_others_out(void **state)
+{
+    (void)state;
+    struct http_settings open = {.tls.cert_file = "crt"},
+                         token = {.credentials.bearer_token_file = "token"},
+                         certified = {.tls.client_ca_file = "ca"};
+    assert_true(http_is_exposed("0.0.0.0:9201", &open));
+    assert_true(http_is_exposed("[::]:9201", &open));
+    assert_false(http_is_exposed("127.0.0.1:9201", &open));
+    assert_false(http_is_exposed("[::1]:9201", &open));
+    assert_false(http_is_exposed("0.0.0.0:9201", &token));
+    assert_false(http_is_exposed("0.0.0.0:9201", &certified));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_loopback_or_authentication_keeps_others_out),
         bench_test(requests_are_routed_and_tallied),
         bench_test(head_gets_no_body),
         bench_test(only_the_routes_of_one_owner_are_removed),

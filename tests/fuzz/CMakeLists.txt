@@ -1,0 +1,12 @@
+file(GLOB targets CONFIGURE_DEPENDS *.c)
+foreach(source ${targets})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(fuzz_${name} ${source})
+  target_link_libraries(fuzz_${name} app)
+  if(TIDEMARK_FUZZ)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    # Listed all the same, so that clang-tidy finds how to compile them.
+    set_target_properties(fuzz_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+endforeach()
