@@ -23,12 +23,17 @@ spec:
         runAsNonRoot: true
         runAsUser: 65532
         runAsGroup: 65532
+        fsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       containers:
         - name: tidemark
           image: tidemark
-          args: [serve, --config, /etc/tidemark/tidemark.yaml, --listen, "0.0.0.0:9201"]
+          args:
+            - serve
+            - --config=/etc/tidemark/tidemark.yaml
+            - --listen=0.0.0.0:9201
+            - --data-dir=/var/lib/tidemark
           ports:
             - name: http
               containerPort: 9201
@@ -51,7 +56,12 @@ spec:
             - name: settings
               mountPath: /etc/tidemark
               readOnly: true
+            - name: state
+              mountPath: /var/lib/tidemark
       volumes:
+        # Outlives the container but not the pod. A PersistentVolumeClaim would outlive both.
+        - name: state
+          emptyDir: {}
         - name: settings
           configMap:
             name: tidemark

@@ -1,5 +1,8 @@
 # Tidemark's settings: see docs/settings.md. Validate with `tidemark check`.
 period: 60s
+# What fits the Deployment's memory limit.
+max_models: 2500
+max_series: 500000
 defaults:
   objective: 0.99
   min_replicas: 1

@@ -27,7 +27,7 @@ def test_rates_are_limited_both_ways(serve, policy):
     counts = [count for count, _ in decisions[2:]]
     assert all(after - before <= max(4, (before + 1) // 2) for before, after in pairwise(counts))
     assert all(before - after <= 3 for before, after in zip(counts, counts[2:], strict=False))
-    assert min(counts[:18]) < 25 < max(counts[25:])
+    assert min(counts[:18]) < 35 < max(counts[25:])
     assert {"scale_up_limit", "scale_down_limit"} <= {reason for _, reason in decisions}
 
 
