@@ -19,7 +19,9 @@ static enum status check(const struct command *command, int argc, char **argv)
            settings->fleet.workload_count, settings_scaled_count(settings),
            settings->fleet.forecast_count);
     if (settings->fleet.defaults.mode != MODE_OBSERVE)
-        puts("Every workload that is discovered will be scaled too.");
+        puts(settings->fleet.defaults.mode == MODE_HPA
+                 ? "The HPA of every workload that is discovered will have its minimum raised too."
+                 : "Every workload that is discovered will be scaled too.");
     settings_destroy(settings);
     return STATUS_OK;
 }

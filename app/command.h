@@ -11,7 +11,8 @@ struct command {
     enum status (*run)(const struct command *command, int argc, char **argv);
 };
 
-extern const struct command serve_command, check_command, replay_command, backtest_command;
+extern const struct command serve_command, check_command, replay_command, backtest_command,
+    explain_command, release_command;
 
 /* A list of them ends with NULL fields. */
 struct flag_group {

@@ -1,6 +1,7 @@
 #include "app/settings.h"
 
 #include "app/policy_fields.h"
+#include "app/settings_cluster.h"
 #include "app/settings_net.h"
 #include "app/settings_workload.h"
 #include "base/array.h"
@@ -101,6 +102,7 @@ static const struct field top_fields[] = {
     {"max_models", FIELD_COUNT, AT(fleet.max_models), 1, .high = 1e9},
     {"replica_labels", FIELD_CUSTOM, AT(fleet.replica_labels), .read = read_replica_labels},
     {"server", FIELD_CUSTOM, AT(server), .read = read_server},
+    {"kubernetes", FIELD_CUSTOM, AT(kubernetes), .read = read_kubernetes},
     {"prometheus", FIELD_CUSTOM, AT(exporter.backfill), .read = read_backfill},
     {"push", FIELD_CUSTOM, AT(exporter), .read = read_push},
     {"defaults", FIELD_CUSTOM, AT(fleet.defaults), .read = read_defaults},
@@ -127,6 +129,8 @@ static bool read_document(struct settings *settings, const char *name, struct er
     if (fleet->cluster && strlen(fleet->cluster) > 253)
         return reader_fail(&reader, root, "cluster", "is longer than 253 bytes");
     settings->exporter.period_ms = fleet->period_ms;
+    snprintf(settings->shard, sizeof settings->shard, "%d", settings->kubernetes.shard.index);
+    settings->exporter.shard = settings->kubernetes.shard.count > 1 ? settings->shard : NULL;
     return (settings->fleet.zone = settings->zone = zone_load(settings->timezone, err));
 }
 
@@ -141,6 +145,7 @@ struct settings *settings_parse(const char *name, const char *text, size_t len, 
     }
     settings->fleet = default_fleet_config();
     settings->server = default_http_settings;
+    settings->kubernetes = default_kube_settings;
     if (read_document(settings, name, err))
         return settings;
     settings_destroy(settings);

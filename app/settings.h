@@ -3,17 +3,20 @@
 #include "app/reader.h"
 #include "engine/fleet/config.h"
 #include "exporter/exporter.h"
+#include "k8s/mandate.h"
 #include "net/server.h"
 
 struct settings {
     struct fleet_config fleet;
     struct exporter_config exporter;
     struct http_settings server;
+    struct kube_settings kubernetes;
     bool empty;
 
     /* What the above borrow. */
     const char *timezone;
     struct zone *zone;
+    char shard[12];
     yaml_document_t document;
     struct selector *selectors;
     size_t selector_count, selector_capacity;

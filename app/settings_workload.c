@@ -59,7 +59,6 @@ static bool check_api_version(const char *text, struct error *err)
            error_set(err, "\"%.60s\" is not an API version such as argoproj.io/v1alpha1", text);
 }
 
-static const char *const mode_names[] = {"observe", "scale", NULL};
 static const char *const unit_names[] = {"seconds", "milliseconds", "microseconds", NULL};
 static const char *const short_unit_names[] = {"s", "ms", "us", NULL};
 
@@ -100,6 +99,7 @@ static bool read_latency(struct reader *reader, yaml_node_t *node, void *place)
 static const struct field signal_fields[] = {
     {"requests", FIELD_CUSTOM, AT(requests), .read = read_selector},
     {"cpu", FIELD_CUSTOM, AT(cpu), .read = read_selector},
+    {"backlog", FIELD_CUSTOM, AT(backlog), .read = read_selector},
     {"latency", FIELD_CUSTOM, .read = read_latency},
     {0},
 };
@@ -111,6 +111,7 @@ static const struct field shared_fields[] = {
     {"", FIELD_INLINE, AT(scaling), .fields = policy_fields},
     {"lare", FIELD_SECTION, AT(scaling), .fields = lare_fields},
     {"", FIELD_INLINE, AT(guards), .fields = guard_fields},
+    {"backlog_per_pod", FIELD_NUMBER, AT(scaling.backlog_per_pod), 1e-6, .high = 1e15},
     {"container", FIELD_STRING, AT(container), .check = check_name},
     {"warmup", FIELD_DURATION, AT(warmup_ms), 0, .high = (double)(6 * HOUR_MS)},
     {"signals", FIELD_SECTION, .fields = signal_fields},
@@ -134,8 +135,13 @@ static bool check_together(struct reader *reader, yaml_node_t *node, struct work
     const char *key = policy_conflict(&config->scaling, &cause);
     if (key)
         return reader_fail(reader, node, key, "%s", cause.text);
-    if (config->mode != MODE_OBSERVE && !config->scaling.max_replicas)
+    if (config->mode == MODE_SCALE && !config->scaling.max_replicas)
         return reader_fail(reader, node, "max_replicas", "is required to scale");
+    if (config->backlog.count && !config->name)
+        return reader_fail(reader, node, "signals",
+                           "a backlog belongs to one workload, not to the defaults");
+    if (config->backlog.count && !(config->scaling.backlog_per_pod > 0))
+        return reader_fail(reader, node, "backlog_per_pod", "is required with signals.backlog");
     int most = config->scaling.max_replicas ? config->scaling.max_replicas : REPLICAS_LIMIT;
     if (config->guards.fallback_replicas > most)
         return reader_fail(reader, node, "fallback", "is above max_replicas (%d)", most);

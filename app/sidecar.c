@@ -1,12 +1,13 @@
 #include "app/sidecar.h"
 
+#include "app/lineup.h"
 #include "app/saver.h"
-#include "app/settings.h"
+#include "app/settings_cluster.h"
 #include "app/trace_log.h"
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "k8s/actuator.h"
+#include "k8s/agent.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -16,6 +17,7 @@
 struct sidecar {
     const struct sidecar_options *options;
     struct settings *settings;
+    struct lineup *lineup;
     struct event_base *loop;
     struct event *events[4];
     struct http_server *server;
@@ -23,38 +25,88 @@ struct sidecar {
     struct exporter *exporter;
     struct fleet *fleet;
     struct kube_client *kube;
-    struct actuator *actuator;
+    struct agent *agent;
+    bool warned_of_exposure; /* under these settings */
     struct data_dir dir;
     struct saver saver;
 };
 
-/* Once there, it stays: with nothing in scale mode it makes no calls. */
-static bool start_actuator(struct sidecar *sidecar, const struct settings *settings,
-                           struct error *err)
+static bool needs_cluster(const struct settings *settings)
 {
-    const char *kubeconfig = sidecar->options->kubeconfig;
-    if (sidecar->actuator || (!kubeconfig && !settings_scale_anything(settings)))
-        return true;
-    if (!kubeconfig && !kube_in_cluster())
-        return error_set(err, "scale mode needs --kubeconfig, or to run in a pod");
-    return (sidecar->kube ||
-            (sidecar->kube = kube_client_create(sidecar->client, kubeconfig, err))) &&
-           (sidecar->actuator = actuator_create(sidecar->loop, sidecar->kube, sidecar->fleet,
-                                                settings->fleet.period_ms, err));
+    return settings_scale_anything(settings) || settings->kubernetes.leader_election;
 }
 
-static void announce_settings(const struct sidecar *sidecar)
+static void warn_if_exposed(struct sidecar *sidecar)
+{
+    const struct fleet_config *fleet = &sidecar->lineup->fleet;
+    bool scales = fleet->defaults.mode != MODE_OBSERVE;
+    for (size_t i = 0; i < fleet->workload_count; i++)
+        scales |= fleet->workloads[i].mode != MODE_OBSERVE;
+    if (!scales || sidecar->warned_of_exposure ||
+        !http_is_exposed(http_server_address(sidecar->server), &sidecar->settings->server))
+        return;
+    sidecar->warned_of_exposure = true;
+    log_event(LOG_WARN, "server",
+              "INSECURE: scale mode without authentication; anyone who can reach this address "
+              "can move replicas",
+              LOG_STR("address", http_server_address(sidecar->server)),
+              LOG_STR("remedy", "set server.bearer_token_file, or listen on loopback"));
+}
+
+static void announce_settings(struct sidecar *sidecar)
 {
     struct sidecar_status *status = exporter_status(sidecar->exporter);
     status->reload_successful = 1;
     status->reload_time = floor(seconds_of(clock_wall_ms()));
-    if (settings_scale_anything(sidecar->settings) &&
-        http_is_exposed(http_server_address(sidecar->server), &sidecar->settings->server))
-        log_event(LOG_WARN, "server",
-                  "INSECURE: scale mode without authentication; anyone who can reach this address "
-                  "can move replicas",
-                  LOG_STR("address", http_server_address(sidecar->server)),
-                  LOG_STR("remedy", "set server.bearer_token_file, or listen on loopback"));
+    sidecar->warned_of_exposure = false;
+    warn_if_exposed(sidecar);
+}
+
+static bool reconfigure_fleet(struct sidecar *sidecar, const struct settings *settings,
+                              struct error *err)
+{
+    struct lineup *lineup = lineup_create(settings, sidecar->agent);
+    if (!lineup || !fleet_reconfigure(sidecar->fleet, &lineup->fleet, clock_wall_ms())) {
+        lineup_destroy(lineup);
+        return error_set(err, "out of memory");
+    }
+    lineup_destroy(sidecar->lineup);
+    sidecar->lineup = lineup;
+    if (sidecar->agent)
+        agent_reconfigured(sidecar->agent, settings->fleet.period_ms);
+    return true;
+}
+
+static void on_resources_changed(void *context)
+{
+    struct sidecar *sidecar = context;
+    struct error err;
+    if (reconfigure_fleet(sidecar, sidecar->settings, &err))
+        warn_if_exposed(sidecar);
+    else
+        log_event(LOG_ERROR, "error", "cannot apply the custom resources",
+                  LOG_STR("cause", err.text));
+}
+
+static void on_election(void *context, bool leads)
+{
+    exporter_status(((struct sidecar *)context)->exporter)->leader = leads;
+}
+
+static bool has_cluster_if_needed(const struct sidecar *sidecar, const struct settings *settings,
+                                  struct error *err)
+{
+    return sidecar->agent || !needs_cluster(settings) ||
+           error_set(err, "%s needs --kubeconfig, or to run in a pod with a service account",
+                     settings_scale_anything(settings) ? "scale mode" : "leader election");
+}
+
+static bool keeps_cluster_settings(const struct sidecar *sidecar, const struct settings *settings,
+                                   struct error *err)
+{
+    return kube_settings_equal(&settings->kubernetes, &sidecar->settings->kubernetes) ||
+           error_set(err, "%s: a change under kubernetes needs a restart",
+                     sidecar->options->config);
 }
 
 /* A file that is being rewritten is empty for a moment, and that would mean no authentication. */
@@ -73,9 +125,9 @@ static bool reload(struct sidecar *sidecar, struct error *err)
     struct tls *tls = NULL;
     if (!settings || !is_whole(sidecar, settings, err) ||
         !http_settings_load(&settings->server, &tls, err) ||
-        !start_actuator(sidecar, settings, err) ||
-        !(fleet_reconfigure(sidecar->fleet, &settings->fleet, clock_wall_ms()) ||
-          error_set(err, "out of memory"))) {
+        !keeps_cluster_settings(sidecar, settings, err) ||
+        !has_cluster_if_needed(sidecar, settings, err) ||
+        !reconfigure_fleet(sidecar, settings, err)) {
         tls_destroy(tls);
         settings_destroy(settings);
         exporter_status(sidecar->exporter)->reload_successful = 0;
@@ -85,8 +137,6 @@ static bool reload(struct sidecar *sidecar, struct error *err)
     }
     http_server_configure(sidecar->server, &settings->server, tls);
     exporter_reconfigure(sidecar->exporter, &settings->exporter);
-    if (sidecar->actuator)
-        actuator_set_period(sidecar->actuator, settings->fleet.period_ms);
     settings_destroy(sidecar->settings);
     sidecar->settings = settings;
     log_event(LOG_INFO, "server", "settings reloaded");
@@ -150,6 +200,26 @@ static bool start_server(struct sidecar *sidecar, struct error *err)
            error_set(err, "out of memory");
 }
 
+/* A pod that only observes may do without its account. */
+static bool start_agent(struct sidecar *sidecar, struct error *err)
+{
+    const char *kubeconfig = sidecar->options->kubeconfig;
+    if (!kubeconfig && !kube_in_cluster())
+        return has_cluster_if_needed(sidecar, sidecar->settings, err);
+    if (!(sidecar->kube = kube_client_create(sidecar->client, kubeconfig, err))) {
+        if (kubeconfig || needs_cluster(sidecar->settings))
+            return false;
+        log_event(LOG_INFO, "kubernetes", "going on without the API", LOG_STR("cause", err->text));
+        return true;
+    }
+    sidecar->agent =
+        agent_create(sidecar->loop, sidecar->kube, &sidecar->settings->kubernetes, err);
+    /* A saved model is restored for the settings that its workload has at that moment. */
+    if (sidecar->agent && sidecar->options->data_dir)
+        agent_await_resources(sidecar->agent);
+    return sidecar->agent;
+}
+
 static bool start_engine(struct sidecar *sidecar, struct error *err)
 {
     struct key seed;
@@ -161,10 +231,15 @@ static bool start_engine(struct sidecar *sidecar, struct error *err)
         return false;
     struct fleet_listener listener = exporter_listener(sidecar->exporter);
     listener.trace = trace_log;
-    sidecar->fleet = fleet_create(&sidecar->settings->fleet, listener, seed);
-    if (!sidecar->fleet)
+    if (!(sidecar->lineup = lineup_create(sidecar->settings, sidecar->agent)) ||
+        !(sidecar->fleet = fleet_create(&sidecar->lineup->fleet, listener, seed)))
         return error_set(err, "out of memory");
     exporter_attach(sidecar->exporter, sidecar->fleet);
+    if (sidecar->agent) {
+        agent_attach(sidecar->agent, sidecar->fleet,
+                     (struct agent_listener){sidecar, on_resources_changed, on_election});
+        agent_reconfigured(sidecar->agent, sidecar->settings->fleet.period_ms);
+    }
     return true;
 }
 
@@ -187,10 +262,9 @@ static bool start(struct sidecar *sidecar, struct error *err)
 {
     return (sidecar->settings = settings_load(sidecar->options->config, err)) &&
            ((sidecar->loop = event_base_new()) || error_set(err, "cannot make an event loop")) &&
-           start_events(sidecar, err) && start_server(sidecar, err) &&
            (sidecar->client = http_client_create(sidecar->loop, err)) &&
-           start_engine(sidecar, err) && start_actuator(sidecar, sidecar->settings, err) &&
-           restore(sidecar, err);
+           start_agent(sidecar, err) && start_events(sidecar, err) && start_server(sidecar, err) &&
+           start_engine(sidecar, err) && restore(sidecar, err);
 }
 
 static void stop(struct sidecar *sidecar)
@@ -198,7 +272,7 @@ static void stop(struct sidecar *sidecar)
     for (size_t i = 0; i < COUNT_OF(sidecar->events); i++)
         if (sidecar->events[i])
             event_free(sidecar->events[i]);
-    actuator_destroy(sidecar->actuator);
+    agent_destroy(sidecar->agent);
     kube_client_destroy(sidecar->kube);
     fleet_destroy(sidecar->fleet);
     exporter_destroy(sidecar->exporter);
@@ -208,6 +282,7 @@ static void stop(struct sidecar *sidecar)
     if (sidecar->loop)
         event_base_free(sidecar->loop);
     data_dir_close(&sidecar->dir);
+    lineup_destroy(sidecar->lineup);
     settings_destroy(sidecar->settings);
 }
 
@@ -221,6 +296,8 @@ bool sidecar_run(const struct sidecar_options *options, struct error *err)
                   LOG_STR("version", TIDEMARK_VERSION));
         announce_settings(&sidecar);
         ok = event_base_dispatch(sidecar.loop) >= 0 || error_set(err, "the event loop failed");
+        if (sidecar.agent)
+            agent_resign(sidecar.agent);
         if (sidecar.saver.dir)
             saver_finish(&sidecar.saver);
     }

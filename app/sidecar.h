@@ -1,4 +1,4 @@
-/* The sidecar: the server, the engine and the actuator on one event loop. */
+/* The sidecar: the server, the engine and the cluster's agent on one event loop. */
 #pragma once
 #include "base/error.h"
 

@@ -40,6 +40,7 @@ enum self_column {
     SELF_SAVE_SUCCESSFUL,
     SELF_SAVE_TIME,
     SELF_STATE_DAMAGED,
+    SELF_LEADER,
     SELF_BUILD,
     SELF_COLUMNS,
 };

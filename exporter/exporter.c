@@ -71,6 +71,7 @@ static void publish_self(struct exporter *exporter, int64_t now_ms)
         [SELF_SAVE_SUCCESSFUL] = exporter->status.save_successful,
         [SELF_SAVE_TIME] = exporter->status.save_time,
         [SELF_STATE_DAMAGED] = exporter->status.state_damaged,
+        [SELF_LEADER] = exporter->status.leader,
         [SELF_BUILD] = 1,
     };
     for (size_t i = 0; i < SAMPLE_FATE_COUNT; i++)
@@ -127,6 +128,8 @@ static void on_pulse(evutil_socket_t socket, short events, void *context)
         return;
     exporter->self_due_ms = steady_ms + SELF_INTERVAL_MS;
     int64_t now_ms = clock_wall_ms();
+    if (exporter_stands_by(exporter) || !push_stats(exporter->push))
+        push_forget(&exporter->registry);
     registry_expire(&exporter->registry, now_ms);
     publish_self(exporter, now_ms);
 }
@@ -137,6 +140,8 @@ static void on_push(evutil_socket_t socket, short events, void *context)
     (void)events;
     struct exporter *exporter = context;
     int64_t now_ms = clock_wall_ms();
+    if (exporter_stands_by(exporter))
+        return;
     exporter_settle(exporter, now_ms);
     push_round(exporter->push, &exporter->registry, now_ms);
 }
@@ -162,16 +167,20 @@ struct exporter *exporter_create(struct event_base *loop, struct http_server *se
 {
     struct exporter *exporter = malloc(sizeof *exporter);
     if (exporter) {
-        *exporter = (struct exporter){
-            .server = server, .status = {NAN, NAN, NAN, NAN, NAN}, .started_ms = clock_wall_ms()};
+        *exporter = (struct exporter){.server = server,
+                                      .status = {NAN, NAN, NAN, NAN, NAN, NAN},
+                                      .started_ms = clock_wall_ms()};
         registry_init(&exporter->registry, seed);
-        exporter->self = registry_open(&exporter->registry, TOPIC_SELF, (struct labels){0});
+        struct label shard = {TEXT("shard"), text_of(config->shard ? config->shard : "")};
+        exporter->self = registry_open(&exporter->registry, TOPIC_SELF,
+                                       (struct labels){&shard, shard.value.len > 0});
         exporter->pulse = evtimer_new(loop, on_pulse, exporter);
         exporter->push = push_create(loop, client);
         exporter->push_timer = event_new(loop, -1, EV_PERSIST, on_push, exporter);
         exporter->backfill = backfill_create(loop, client);
         if (exporter->self && exporter->pulse && exporter->push && exporter->push_timer &&
-            exporter->backfill && exporter_add_routes(exporter)) {
+            exporter->backfill && exporter_add_routes(exporter) && api_add_routes(exporter) &&
+            page_add_routes(exporter)) {
             exporter_reconfigure(exporter, config);
             return exporter;
         }

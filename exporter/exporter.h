@@ -10,6 +10,7 @@ struct http_server;
 
 struct exporter_config {
     int64_t period_ms;
+    const char *shard; /* labels its own series; NULL for none. Only the first counts */
     struct endpoint *push;
     size_t push_count;
     struct backfill_config {
@@ -23,6 +24,7 @@ struct exporter_config {
 struct sidecar_status {
     double reload_successful, reload_time;
     double save_successful, save_time, state_damaged;
+    double leader; /* with 0, the series of workloads are left to the leader */
 };
 
 /* Adds its routes to `server`. The loop, the server, the client and `config` must outlive the

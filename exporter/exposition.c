@@ -101,7 +101,7 @@ static void put_metric(struct page *page, const struct metric *metric, const str
             put_tally(page, metric, scrape->tallies[i]);
     } else if (metric->kind == TOPIC_PROCESS) {
         put_variants(page, metric, (struct labels){0}, scrape->process, 0, scrape->now_ms);
-    } else {
+    } else if (metric->kind == TOPIC_SELF || !scrape->only_self) {
         struct registry_walk walk = registry_walk_all(scrape->registry, metric->kind);
         for (const struct topic *topic; (topic = registry_walk_next(&walk));)
             put_variants(page, metric, topic->labels, topic->columns, topic->newest_ms,

@@ -12,6 +12,7 @@ struct scrape {
     const struct http_tally *tallies;
     size_t tally_count;
     int64_t now_ms;
+    bool only_self;
 };
 
 /* Appends to `out`. Out of memory: false. */

@@ -144,3 +144,10 @@ const struct push_stats *push_stats(const struct push *push)
 {
     return push->queue_count ? &push->stats : NULL;
 }
+
+void push_forget(struct registry *registry)
+{
+    struct topic *topic;
+    TAILQ_FOREACH (topic, &registry->retired, of_retired)
+        memset(topic->pushed, 0, sizeof topic->pushed);
+}

@@ -17,5 +17,7 @@ void push_destroy(struct push *push);
 
 /* Queues a sample of each series, and a stale marker for each that ended since the last round. */
 void push_round(struct push *push, struct registry *registry, int64_t now_ms);
+/* No stale marker is owed for what has ended: nothing is pushed, or another replica does it. */
+void push_forget(struct registry *registry);
 /* NULL without targets. */
 const struct push_stats *push_stats(const struct push *push);

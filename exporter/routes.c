@@ -112,8 +112,12 @@ static int answer_read(struct exporter *exporter, struct http_exchange *exchange
         exporter_settle(exporter, now_ms);
     struct buffer plain = {0}, block = {0};
     struct error err;
+    /* Prometheus merges what both replicas answer, so the standby answers from nothing. */
+    struct registry nothing;
+    registry_init(&nothing, exporter->registry.seed);
     enum decode_status status =
-        query_answer(&exporter->registry, request, read_limits, now_ms, &plain, &err);
+        query_answer(exporter_stands_by(exporter) ? &nothing : &exporter->registry, request,
+                     read_limits, now_ms, &plain, &err);
     bool answered = status == DECODE_OK && block_deflate(buffer_text(plain), &block) &&
                     hand_over(exchange, block);
     free(plain.data);
@@ -145,7 +149,8 @@ static int on_read(void *context, struct http_exchange *exchange)
 static int on_metrics(void *context, struct http_exchange *exchange)
 {
     struct exporter *exporter = context;
-    struct scrape scrape = {&exporter->registry, .now_ms = clock_wall_ms()};
+    struct scrape scrape = {&exporter->registry, .now_ms = clock_wall_ms(),
+                            .only_self = exporter_stands_by(exporter)};
     exporter_settle(exporter, scrape.now_ms);
     process_measure(exporter->started_ms, scrape.process);
     scrape.tallies = http_server_tallies(exporter->server, &scrape.tally_count);

@@ -1,4 +1,4 @@
-/* The exporter's inside, shared by exporter.c and routes.c. */
+/* The exporter's inside, shared by the files that serve its routes. */
 #pragma once
 #include "exporter/exporter.h"
 #include "exporter/registry.h"
@@ -27,3 +27,10 @@ struct exporter {
 void exporter_settle(struct exporter *exporter, int64_t now_ms);
 /* Out of memory: false. */
 bool exporter_add_routes(struct exporter *exporter);
+bool api_add_routes(struct exporter *exporter);
+bool page_add_routes(struct exporter *exporter);
+
+static inline bool exporter_stands_by(const struct exporter *exporter)
+{
+    return exporter->status.leader == 0;
+}

@@ -78,22 +78,22 @@ static bool read_one(enum credential which, struct credential_source source, cha
     return is_one_word(*text) || error_set(err, "%s is not one word of ASCII", origin);
 }
 
-bool credentials_read(const struct kube_access *access, struct credentials *credentials,
-                      struct error *err)
+bool kube_secrets_read(const struct kube_access *access, struct kube_secrets *credentials,
+                       struct error *err)
 {
-    *credentials = (struct credentials){0};
+    *credentials = (struct kube_secrets){0};
     for (enum credential which = 0; which < CREDENTIALS; which++) {
         if (!read_one(which, access->sources[which], &credentials->text[which], err)) {
-            credentials_free(credentials);
+            kube_secrets_free(credentials);
             return error_wrap(err, "%s", credential_names[which]);
         }
     }
     return true;
 }
 
-void credentials_free(struct credentials *credentials)
+void kube_secrets_free(struct kube_secrets *credentials)
 {
     for (int i = 0; i < CREDENTIALS; i++)
         free(credentials->text[i]);
-    *credentials = (struct credentials){0};
+    *credentials = (struct kube_secrets){0};
 }

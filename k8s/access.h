@@ -14,7 +14,7 @@ struct kube_access {
 };
 
 /* Each is NULL where it has no source. */
-struct credentials {
+struct kube_secrets {
     char *text[CREDENTIALS];
 };
 
@@ -24,7 +24,7 @@ bool kube_access_of_pod(const char *host, const char *port, const char *folder,
                         struct kube_access *access, struct error *err);
 void kube_access_free(struct kube_access *access);
 
-/* Reads the files as they are now. Success: the caller ends with credentials_free. */
-bool credentials_read(const struct kube_access *access, struct credentials *credentials,
-                      struct error *err);
-void credentials_free(struct credentials *credentials);
+/* Reads the files as they are now. Success: the caller ends with kube_secrets_free. */
+bool kube_secrets_read(const struct kube_access *access, struct kube_secrets *credentials,
+                       struct error *err);
+void kube_secrets_free(struct kube_secrets *credentials);

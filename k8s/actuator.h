@@ -1,14 +1,16 @@
-/* Carries the engine's advice to the scale subresource of every workload in scale mode. */
+/* Carries the engine's advice to every workload in scale or hpa mode. */
 #pragma once
-#include "engine/fleet/fleet.h"
-#include "k8s/client.h"
+#include "k8s/roster.h"
 
-struct actuator;
-struct event_base;
+enum { ACTUATOR_POLL_MS = 500 };
 
-/* Starts once the loop runs. The pointers must outlive the actuator. */
-struct actuator *actuator_create(struct event_base *loop, struct kube_client *client,
-                                 struct fleet *fleet, int64_t period_ms, struct error *err);
+/* All zeros but for the roster's context. Ends with roster_free. */
+struct actuator {
+    struct roster roster;
+    int64_t interval_ms;
+    size_t next;
+};
+
+/* Call before the first poll. */
 void actuator_set_period(struct actuator *actuator, int64_t period_ms);
-/* Takes NULL. Cancels the calls under way. */
-void actuator_destroy(struct actuator *actuator);
+void actuator_poll(struct actuator *actuator, int64_t now_ms);

@@ -1,11 +1,13 @@
 /* Credential files are small and read for every request, so a rotation takes effect at once. */
 #include "k8s/client.h"
 
+#include "base/file.h"
 #include "k8s/format.h"
 #include "k8s/json.h"
 #include "k8s/kubeconfig.h"
 #include "net/client.h"
 
+#include <event2/http.h>
 #include <stdlib.h>
 
 enum { MAX_RESPONSE_BYTES = 32 << 20, MAX_QUOTED_BYTES = 200 };
@@ -20,8 +22,25 @@ struct kube_client {
 struct kube_call {
     struct http_call *http;
     kube_done *done;
+    bool (*on_object)(void *context, json_t *object);
     void *context;
 };
+
+char *kube_escape(const char *text)
+{
+    return evhttp_uriencode(text, -1, 0);
+}
+
+void kube_own_namespace(char *name, size_t size)
+{
+    char path[sizeof account_folder + sizeof "/namespace"];
+    snprintf(path, sizeof path, "%s/namespace", account_folder);
+    size_t len;
+    struct error outside_a_pod;
+    char *text = file_read(path, size, &len, &outside_a_pod);
+    snprintf(name, size, "%s", text ? text : "default");
+    free(text);
+}
 
 bool kube_in_cluster(void)
 {
@@ -36,10 +55,10 @@ static bool load_access(const char *kubeconfig_path, struct kube_access *access,
             : !kube_access_of_pod(getenv("KUBERNETES_SERVICE_HOST"),
                                   getenv("KUBERNETES_SERVICE_PORT"), account_folder, access, err))
         return false;
-    struct credentials trial;
-    if (!credentials_read(access, &trial, err))
+    struct kube_secrets trial;
+    if (!kube_secrets_read(access, &trial, err))
         return error_wrap(err, "%s", kubeconfig_path ? kubeconfig_path : "the pod's account");
-    credentials_free(&trial);
+    kube_secrets_free(&trial);
     return true;
 }
 
@@ -107,7 +126,16 @@ static void on_answer(void *context, const struct http_response *answer)
     free(call);
 }
 
-static struct http_tls tls_of(const struct kube_access *access, const struct credentials *secrets)
+static bool on_line(void *context, struct text line)
+{
+    struct kube_call *call = context;
+    json_t *object = json_loadb(line.data, line.len, JSON_ALLOW_NUL, NULL);
+    bool taken = object && call->on_object(call->context, object);
+    json_decref(object);
+    return taken;
+}
+
+static struct http_tls tls_of(const struct kube_access *access, const struct kube_secrets *secrets)
 {
     char *const *pem = secrets->text;
     return (struct http_tls){
@@ -119,7 +147,7 @@ static struct http_tls tls_of(const struct kube_access *access, const struct cre
 }
 
 static bool start(struct kube_client *client, const struct kube_request *request,
-                  const struct credentials *secrets, struct kube_call *call, struct error *err)
+                  const struct kube_secrets *secrets, struct kube_call *call, struct error *err)
 {
     const char *token = secrets->text[CREDENTIAL_TOKEN];
     const char *type = strcmp(request->method, "PATCH") == 0
@@ -139,6 +167,7 @@ static bool start(struct kube_client *client, const struct kube_request *request
         .tls = &tls,
         .timeout_ms = request->timeout_ms ? request->timeout_ms : KUBE_TIMEOUT_MS,
         .max_response_bytes = MAX_RESPONSE_BYTES,
+        .on_line = request->on_object ? on_line : NULL,
     };
     if (url && accept && (authorization || !token) && (body || !request->body))
         call->http = http_send(client->http, &http, on_answer, call, err);
@@ -159,11 +188,11 @@ struct kube_call *kube_send(struct kube_client *client, const struct kube_reques
         error_set(err, "out of memory");
         return NULL;
     }
-    *call = (struct kube_call){.done = done, .context = context};
-    struct credentials secrets;
-    bool started = credentials_read(&client->access, &secrets, err) &&
+    *call = (struct kube_call){.done = done, .on_object = request->on_object, .context = context};
+    struct kube_secrets secrets;
+    bool started = kube_secrets_read(&client->access, &secrets, err) &&
                    start(client, request, &secrets, call, err);
-    credentials_free(&secrets);
+    kube_secrets_free(&secrets);
     if (!started) {
         free(call);
         return NULL;

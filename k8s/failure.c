@@ -33,7 +33,7 @@ static const struct {
 
 const char *step_name(enum step step)
 {
-    static const char *const names[] = {"discover", "list_hpas", "read", "patch"};
+    static const char *const names[] = {"discover", "list_hpas", "read", "patch", "patch_hpa"};
     return names[step];
 }
 
@@ -85,6 +85,8 @@ static const char *fixed_remedy(enum actuation_result result, enum step step)
     if (result == ACTUATION_FORBIDDEN && step == STEP_LIST_HPAS)
         return "grant list on horizontalpodautoscalers in the API group \"autoscaling\"; nothing "
                "is patched until an HPA can be ruled out";
+    if (result == ACTUATION_FORBIDDEN && step == STEP_PATCH_HPA)
+        return "grant patch on horizontalpodautoscalers in the API group \"autoscaling\"";
     if (result == ACTUATION_NOT_FOUND && step == STEP_LIST_HPAS)
         return "check that the server is the API of Kubernetes 1.23 or later";
     if (result == ACTUATION_NOT_FOUND && step == STEP_DISCOVER)

@@ -4,7 +4,7 @@
 #include "engine/fleet/stats.h"
 #include "k8s/resource.h"
 
-enum step { STEP_DISCOVER, STEP_LIST_HPAS, STEP_READ, STEP_PATCH };
+enum step { STEP_DISCOVER, STEP_LIST_HPAS, STEP_READ, STEP_PATCH, STEP_PATCH_HPA };
 
 const char *step_name(enum step step);
 

@@ -60,7 +60,7 @@ bool hpas_listed_since(const struct hpas *hpas, int64_t steady_ms)
     return hpas->index && hpas->listed_ms >= steady_ms;
 }
 
-const char *hpas_find(const struct hpas *hpas, const char *kind, const char *name)
+json_t *hpas_find(const struct hpas *hpas, const char *kind, const char *name)
 {
     return hpa_of(hpas->index, kind, name);
 }

@@ -24,7 +24,7 @@ bool hpas_list(struct hpas *hpas, struct kube_client *client, const char *namesp
 /* Takes one that is not waiting, too. */
 void hpas_forget(struct hpas *hpas, const struct hpas_waiter *waiter);
 bool hpas_listed_since(const struct hpas *hpas, int64_t steady_ms);
-/* The name of an HPA that scales this target, or NULL. Valid until the next answer. */
-const char *hpas_find(const struct hpas *hpas, const char *kind, const char *name);
+/* The summary of an HPA that scales this target, or NULL. Valid until the next answer. */
+json_t *hpas_find(const struct hpas *hpas, const char *kind, const char *name);
 /* Frees the answer, and ends a listing without calling its waiters. */
 void hpas_stop(struct hpas *hpas);

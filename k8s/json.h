@@ -20,3 +20,17 @@ static inline const char *json_metadata(const json_t *object, const char *key)
 {
     return json_text(json_object_get(object, "metadata"), key);
 }
+
+static inline json_t *json_in(const json_t *object, const char *outer, const char *inner)
+{
+    return json_object_get(json_object_get(object, outer), inner);
+}
+
+/* The first item whose member `key` is this string, or NULL. */
+static inline json_t *json_find(const json_t *list, const char *key, const char *value)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_text_is(json_array_get(list, i), key, value))
+            return json_array_get(list, i);
+    return NULL;
+}

@@ -1,6 +1,7 @@
 #include "k8s/resource.h"
 
 #include "base/array.h"
+#include "engine/fleet/fleet.h"
 #include "k8s/json.h"
 
 #include <stdio.h>
@@ -39,13 +40,19 @@ bool kube_api_version_is_valid(const char *api_version)
                  : strcmp(api_version, "v1") == 0;
 }
 
-struct kube_path resource_scale_path(const struct kube_resource *resource, const char *namespace,
-                                     const char *name)
+bool target_name_is_valid(const struct target_name *name)
+{
+    return kube_name_is_valid(name->namespace) && kube_name_is_valid(name->name) &&
+           (!name->api_version || kube_api_version_is_valid(name->api_version));
+}
+
+struct kube_path resource_path(const struct kube_resource *resource, const char *namespace,
+                               const char *name, const char *suffix)
 {
     struct kube_path path;
-    snprintf(path.text, sizeof path.text, "%s%s/%s/namespaces/%s/%s/%s/scale",
+    snprintf(path.text, sizeof path.text, "%s%s/%s/namespaces/%s/%s/%s%s",
              *resource->group ? "/apis/" : "/api", resource->group, resource->version, namespace,
-             resource->plural, name);
+             resource->plural, name, suffix);
     return path;
 }
 
@@ -81,14 +88,6 @@ struct kube_request resource_discovery_request(const char *api_version, struct k
     return (struct kube_request){.method = "GET", .path = path->text};
 }
 
-static bool has_entry(const json_t *list, const char *key, const char *value)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_text_is(json_array_get(list, i), key, value))
-            return true;
-    return false;
-}
-
 /* In an APIResourceList, a subresource is an entry of its own: "rollouts/scale". */
 static bool find_in_version(const json_t *answer, const char *kind, const char *api_version,
                             struct kube_resource *resource, struct error *err)
@@ -101,7 +100,7 @@ static bool find_in_version(const json_t *answer, const char *kind, const char *
         snprintf(scale, sizeof scale, "%s/scale", plural);
         if (json_text_is(entry, "kind", kind) && kube_name_is_valid(plural) &&
             json_is_true(json_object_get(entry, "namespaced")) &&
-            has_entry(entries, "name", scale)) {
+            json_find(entries, "name", scale)) {
             *resource = resource_of(api_version, plural);
             return true;
         }
@@ -117,7 +116,7 @@ static const char *scalable_plural(const json_t *version, const char *kind)
         const json_t *entry = json_array_get(entries, i);
         if (json_text_is(json_object_get(entry, "responseKind"), "kind", kind) &&
             json_text_is(entry, "scope", "Namespaced") &&
-            has_entry(json_object_get(entry, "subresources"), "subresource", "scale"))
+            json_find(json_object_get(entry, "subresources"), "subresource", "scale"))
             return json_text(entry, "resource");
     }
     return "";

@@ -2,6 +2,8 @@
 #pragma once
 #include "k8s/client.h"
 
+struct target_name;
+
 enum { KUBE_NAME_SIZE = 254 };
 
 /* All zeros is unknown. Every part is a valid name. */
@@ -18,9 +20,12 @@ struct kube_path {
 /* True for what Kubernetes takes as a name; such a name needs no escaping in a path. */
 bool kube_name_is_valid(const char *name);
 bool kube_api_version_is_valid(const char *api_version);
+/* A discovered name comes from samples, and goes into a path. */
+bool target_name_is_valid(const struct target_name *name);
 
-struct kube_path resource_scale_path(const struct kube_resource *resource, const char *namespace,
-                                     const char *name);
+/* `suffix` is empty, or a subresource such as "/scale". */
+struct kube_path resource_path(const struct kube_resource *resource, const char *namespace,
+                               const char *name, const char *suffix);
 
 /* In the rest, `api_version` is valid, or NULL for whichever group has the kind. */
 

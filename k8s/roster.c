@@ -51,13 +51,6 @@ static void free_entry(struct roster *roster, struct entry *entry)
     free(entry);
 }
 
-/* A discovered name comes from samples, and goes into a path. */
-static bool is_valid(const struct target_name *name)
-{
-    return kube_name_is_valid(name->namespace) && kube_name_is_valid(name->name) &&
-           (!name->api_version || kube_api_version_is_valid(name->api_version));
-}
-
 static void add(struct roster *roster, const struct target_name *name)
 {
     struct entry *entry = calloc(1, sizeof *entry);
@@ -68,8 +61,13 @@ static void add(struct roster *roster, const struct target_name *name)
     snprintf(entry->kind, sizeof entry->kind, "%s", name->kind);
     snprintf(entry->api_version, sizeof entry->api_version, "%s",
              name->api_version ? name->api_version : "");
-    entry->target.name = (struct target_name){name->key, entry->namespace, entry->name, entry->kind,
-                                              name->api_version ? entry->api_version : NULL};
+    entry->target.name = (struct target_name){name->key,
+                                              entry->namespace,
+                                              entry->name,
+                                              entry->kind,
+                                              name->api_version ? entry->api_version : NULL,
+                                              name->mode,
+                                              name->listed};
     entry->of_kind = take_share(roster, entry->kind, entry->api_version);
     entry->of_namespace = take_share(roster, "", entry->namespace);
     if (!entry->of_kind || !entry->of_namespace ||
@@ -90,11 +88,15 @@ static void on_target(void *context, const struct target_name *name)
 {
     struct roster *roster = context;
     struct entry *entry = table_get(&roster->by_key, name->key);
-    /* With another API version it is dropped in this round, and added in the next. */
-    if (entry && strcmp(entry->api_version, name->api_version ? name->api_version : "") == 0)
+    /* With another mode or API version it is dropped in this round, and added in the next. */
+    if (entry && entry->target.name.mode == name->mode &&
+        strcmp(entry->api_version, name->api_version ? name->api_version : "") == 0) {
         entry->round = roster->round;
-    else if (!entry && is_valid(name))
+        entry->target.name.listed = name->listed;
+    } else if (!entry && target_name_is_valid(name) &&
+               shard_has(roster->context.mandate->shard, name->namespace)) {
         add(roster, name);
+    }
 }
 
 static void drop_missing(struct roster *roster)

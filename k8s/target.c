@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "k8s/autoscaling.h"
+#include "k8s/json.h"
 
 #include <limits.h>
 
@@ -18,7 +19,7 @@ static void back_off(struct target *target, enum actuation_result result, const 
 {
     target->in_round = false;
     target->failures += target->failures < INT_MAX;
-    target->patch_failing |= target->step == STEP_PATCH;
+    target->patch_failing |= target->step == STEP_PATCH || target->step == STEP_PATCH_HPA;
     /* The version that discovery found may have been withdrawn since. */
     target->rediscover |= result == ACTUATION_NOT_FOUND;
     int64_t delay_ms = failure_delay_ms(result, target->failures, retry_after_ms);
@@ -66,20 +67,26 @@ static bool receive(struct target *target, const struct kube_response *response)
     return response->ok;
 }
 
+/* The mode can change between two polls, and a count means another thing in each. */
 static struct advice advise(const struct target *target)
 {
-    return fleet_advise(target->context->fleet, target->name.key, clock_wall_ms());
+    const struct target_context *context = target->context;
+    struct advice advice = fleet_advise(context->fleet, target->name.key, clock_wall_ms());
+    advice.patch &= fleet_mode_of(context->fleet, target->name.namespace, target->name.kind,
+                                  target->name.name) == target->name.mode &&
+                    mandate_holds(context->mandate) &&
+                    (target->name.listed || context->mandate->resources_known);
+    return advice;
 }
 
-static const char *hpa_name(const struct target *target)
+static json_t *find_hpa(const struct target *target)
 {
     return hpas_find(target->hpas, target->name.kind, target->name.name);
 }
 
 static bool is_news(const struct target *target, struct target_state state)
 {
-    return !target->seen || state.replicas != target->state.replicas ||
-           state.has_hpa != target->state.has_hpa;
+    return !target->seen || !target_states_equal(state, target->state);
 }
 
 static void report(struct target *target, struct target_state state)
@@ -89,71 +96,110 @@ static void report(struct target *target, struct target_state state)
     fleet_target_seen(target->context->fleet, target->name.key, state, clock_wall_ms());
 }
 
+static void log_news_of_hpa(const struct target *target, struct target_state state)
+{
+    if (state.has_hpa && !state.hpa.of_keda)
+        log_target(LOG_INFO, "scaling", target, "target seen", LOG_NUM("replicas", state.replicas),
+                   LOG_NUM("min_replicas", state.hpa.min));
+    else if (!target->seen || (target->state.has_hpa && !target->state.hpa.of_keda))
+        log_target(LOG_WARN, "scaling", target,
+                   state.has_hpa ? "KEDA owns the target's HPA, so it is left alone"
+                                 : "target has no HPA whose minimum could be raised",
+                   LOG_STR("remedy", state.has_hpa ? "give the ScaledObject a metrics-api trigger"
+                                                   : "create one, or set the mode to scale"));
+}
+
 static void log_news(const struct target *target, struct target_state state)
 {
-    const char *hpa = hpa_name(target);
-    if (!state.has_hpa)
+    if (target->name.mode == MODE_HPA)
+        log_news_of_hpa(target, state);
+    else if (!state.has_hpa)
         log_target(LOG_INFO, "scaling", target,
                    state.replicas ? "target seen" : "target is at zero, so it is not patched",
                    LOG_NUM("replicas", state.replicas));
     else if (!target->state.has_hpa)
         log_target(LOG_WARN, "scaling", target, "target has an HPA, so it is not patched",
-                   LOG_STR("hpa", hpa ? hpa : ""),
-                   LOG_STR("remedy", "delete the HPA, or set the workload's mode to observe"));
+                   LOG_STR("hpa", json_text(find_hpa(target), "hpa")),
+                   LOG_STR("remedy", "delete the HPA, or set the workload's mode to hpa"));
 }
 
 static void send_to_scale(struct target *target, const json_t *patch, kube_done *done)
 {
     struct kube_path path =
-        resource_scale_path(target->resource, target->name.namespace, target->name.name);
+        resource_path(target->resource, target->name.namespace, target->name.name, "/scale");
     struct kube_request request = {patch ? "PATCH" : "GET", path.text, .body = patch};
     send_step(target, patch ? STEP_PATCH : STEP_READ, request, done);
 }
 
 /* Were a patch that admission control undid taken for a success, it would be sent at every poll. */
-static bool check_patched(const struct target *target, const json_t *scale, struct error *err)
+static void finish_patch(struct target *target, int from, int to, struct target_state state)
 {
-    int replicas;
-    return scale_replicas(scale, &replicas, err) &&
-           (replicas == target->sent.replicas ||
-            error_set(err, "asked for %d replicas, but the API server set %d",
-                      target->sent.replicas, replicas));
-}
-
-static void on_patched(void *context, const struct kube_response *response)
-{
-    struct target *target = context;
+    const struct target_context *context = target->context;
     struct error err;
-    if (!receive(target, response))
-        return;
-    if (!check_patched(target, response->body, &err)) {
+    if (to != target->sent.replicas) {
+        error_set(&err, "asked for %d replicas, but the API server set %d", target->sent.replicas,
+                  to);
         fail(target, &err);
         return;
     }
-    log_target(LOG_INFO, "scaling", target, "patched", LOG_NUM("from", target->state.replicas),
-               LOG_NUM("to", target->sent.replicas),
+    log_target(LOG_INFO, "scaling", target,
+               target->name.mode == MODE_HPA ? "patched the HPA's minimum" : "patched",
+               LOG_NUM("from", from), LOG_NUM("to", to),
                LOG_STR("reason", reason_name(target->sent.reason)));
-    fleet_target_result(target->context->fleet, target->name.key, ACTUATION_PATCHED,
-                        clock_wall_ms());
-    report(target, (struct target_state){.replicas = target->sent.replicas});
+    fleet_target_result(context->fleet, target->name.key, ACTUATION_PATCHED, clock_wall_ms());
+    context->patched(context->listener, &target->name, from, target->sent);
+    report(target, state);
     end_round(target);
 }
 
-static void patch_scale(struct target *target, const json_t *scale, struct advice advice)
+static void on_scale_patched(void *context, const struct kube_response *response)
 {
-    json_t *patch = scale_patch(scale, advice.replicas);
-    target->sent = advice;
-    if (patch)
-        send_to_scale(target, patch, on_patched);
+    struct target *target = context;
+    struct target_state state = {0};
+    struct error err;
+    if (!receive(target, response))
+        return;
+    if (scale_replicas(response->body, &state.replicas, &err))
+        finish_patch(target, target->state.replicas, state.replicas, state);
     else
+        fail(target, &err);
+}
+
+static void on_hpa_patched(void *context, const struct kube_response *response)
+{
+    struct target *target = context;
+    if (!receive(target, response))
+        return;
+    json_t *summary = hpa_summary(response->body);
+    struct target_state state = target->state;
+    state.hpa = hpa_bounds_of(summary);
+    json_object_update_new(find_hpa(target), summary); /* the next read may use this listing */
+    finish_patch(target, target->state.hpa.min, state.hpa.min, state);
+}
+
+static void send_patch(struct target *target, const json_t *scale, struct advice advice)
+{
+    const json_t *hpa = target->name.mode == MODE_HPA ? find_hpa(target) : NULL;
+    json_t *patch = hpa ? hpa_patch(hpa, advice.replicas, target->context->mandate->instance)
+                        : scale_patch(scale, advice.replicas);
+    struct kube_path path = hpa_path(hpa);
+    target->sent = advice;
+    if (!patch)
         back_off(target, ACTUATION_ERROR, "out of memory", 0);
+    else if (hpa)
+        send_step(target, STEP_PATCH_HPA, (struct kube_request){"PATCH", path.text, .body = patch},
+                  on_hpa_patched);
+    else
+        send_to_scale(target, patch, on_scale_patched);
     json_decref(patch);
 }
 
 static void on_read(void *context, const struct kube_response *response)
 {
     struct target *target = context;
-    struct target_state state = {.has_hpa = hpa_name(target) != NULL};
+    const json_t *hpa = find_hpa(target);
+    struct target_state state = {.has_hpa = hpa != NULL,
+                                 .hpa = hpa_bounds_of(target->name.mode == MODE_HPA ? hpa : NULL)};
     struct error err;
     if (!receive(target, response))
         return;
@@ -174,7 +220,7 @@ static void on_read(void *context, const struct kube_response *response)
     else if (!target->listed_this_round)
         list_hpas(target);
     else
-        patch_scale(target, response->body, advice);
+        send_patch(target, response->body, advice);
 }
 
 static void on_hpas_listed(void *context, const struct kube_response *response)

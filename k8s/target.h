@@ -1,6 +1,6 @@
-/* One workload in scale mode, and its rounds of calls to the API server:
+/* One workload in scale or hpa mode, and its rounds of calls to the API server:
  *
- *     discover the kind -> list the HPAs -> read the scale -> patch it
+ *     discover the kind -> list the HPAs -> read the scale -> patch it, or its HPA
  *
  * A round skips what it knows already, but a patch always follows a listing and a read of its own
  * round. A failure ends the round. A target has one call under way at most, and waits for no
@@ -9,12 +9,16 @@
 #include "engine/fleet/fleet.h"
 #include "k8s/failure.h"
 #include "k8s/hpas.h"
+#include "k8s/mandate.h"
 
 /* What all targets work with. */
 struct target_context {
     struct kube_client *client;
     struct fleet *fleet;
+    const struct mandate *mandate;
     int64_t read_interval_ms;
+    void (*patched)(void *listener, const struct target_name *name, int from, struct advice to);
+    void *listener;
 };
 
 /* All zeros but for the first four fields is a new target. */

@@ -19,6 +19,7 @@ struct http_call {
     CURLU *url;
     struct curl_slist *headers, *connect_to;
     http_done *done;
+    bool (*on_line)(void *context, struct text line);
     void *context;
     char *body;
     size_t body_len, body_capacity, max_body_len;
@@ -175,6 +176,22 @@ void http_client_destroy(struct http_client *client)
     curl_global_cleanup();
 }
 
+/* Only the bytes from `fresh` on can hold the end of a line. */
+static bool pass_lines(struct http_call *call, size_t fresh)
+{
+    long status = 0;
+    curl_easy_getinfo(call->easy, CURLINFO_RESPONSE_CODE, &status);
+    char *start = call->body, *end = call->body + call->body_len, *from = start + fresh;
+    for (char *stop; status == 200 && (stop = memchr(from, '\n', (size_t)(end - from)));
+         from = start = stop + 1)
+        if (!call->on_line(call->context, (struct text){start, (size_t)(stop - start)}))
+            return false;
+    call->body_len = (size_t)(end - start);
+    if (start > call->body)
+        memmove(call->body, start, call->body_len + 1);
+    return true;
+}
+
 static size_t on_body(char *data, size_t one, size_t len, void *context)
 {
     (void)one;
@@ -186,7 +203,7 @@ static size_t on_body(char *data, size_t one, size_t len, void *context)
         return 0;
     memcpy(call->body + start, data, len);
     call->body[call->body_len] = '\0';
-    return len;
+    return !call->on_line || pass_lines(call, start) ? len : 0;
 }
 
 static bool list_add(struct curl_slist **list, const char *line)
@@ -301,6 +318,7 @@ struct http_call *http_send(struct http_client *client, const struct http_reques
                                .easy = curl_easy_init(),
                                .url = curl_url(),
                                .done = done,
+                               .on_line = request->on_line,
                                .context = context,
                                .max_body_len = request->max_response_bytes};
     if (!call_start(call, request, err)) {

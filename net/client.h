@@ -25,6 +25,9 @@ struct http_request {
     const struct http_tls *tls; /* NULL for the system's authorities */
     int64_t timeout_ms;         /* for the whole exchange */
     size_t max_response_bytes;
+    /* If set, it gets each line of a 200 answer as it comes, and the limit is a line's. It must not
+     * call the client. False ends the call, as a failure. */
+    bool (*on_line)(void *context, struct text line);
 };
 
 struct http_response {

@@ -8,6 +8,7 @@
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/http.h>
+#include <event2/keyvalq_struct.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +44,19 @@ const char *http_get_header(const struct http_exchange *exchange, const char *na
     return value ? value : "";
 }
 
+bool http_get_parameter(const struct http_exchange *exchange, const char *name, char *value,
+                        size_t size)
+{
+    const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(exchange->request));
+    struct evkeyvalq parameters;
+    if (!query || evhttp_parse_query_str(query, &parameters) != 0)
+        return false;
+    const char *found = evhttp_find_header(&parameters, name);
+    bool fits = found && (size_t)snprintf(value, size, "%s", found) < size;
+    evhttp_clear_headers(&parameters);
+    return fits;
+}
+
 void http_set_header(struct http_exchange *exchange, const char *name, const char *value)
 {
     struct evkeyvalq *headers = evhttp_request_get_output_headers(exchange->request);
@@ -76,11 +90,17 @@ static void tally(struct http_server *server, const char *route, int status)
         server->tallies[server->tally_count++] = (struct http_tally){route, status, 1};
 }
 
-static const struct bound_route *find_route(const struct http_server *server, const char *path)
+static const struct bound_route *find_route(const struct http_server *server, const char *path,
+                                            const char **rest)
 {
-    for (size_t i = 0; path && i < server->route_count; i++)
-        if (strcmp(server->routes[i].route.path, path) == 0)
+    for (size_t i = 0; path && i < server->route_count; i++) {
+        const char *pattern = server->routes[i].route.path;
+        size_t len = strcspn(pattern, "*");
+        if (strncmp(pattern, path, len) == 0 && (pattern[len] || !path[len])) {
+            *rest = path + len;
             return &server->routes[i];
+        }
+    }
     return NULL;
 }
 
@@ -141,12 +161,13 @@ static int authenticate(struct http_server *server, struct http_exchange *exchan
 static void on_request(struct evhttp_request *request, void *context)
 {
     struct http_server *server = context;
-    struct http_exchange exchange = {request, TEXT(""), evhttp_request_get_output_buffer(request)};
+    struct http_exchange exchange = {request, TEXT(""), "",
+                                     evhttp_request_get_output_buffer(request)};
     /* Errors quote the request, which a browser must not take for a page. */
     http_set_header(&exchange, "X-Content-Type-Options", "nosniff");
 
-    const struct bound_route *bound =
-        find_route(server, evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request)));
+    const struct bound_route *bound = find_route(
+        server, evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request)), &exchange.rest);
     struct bufferevent *stream =
         evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
     bool open = bound && bound->route.open;

@@ -55,6 +55,7 @@ const uint64_t *http_server_drops(const struct http_server *server);
 struct http_exchange {
     struct evhttp_request *request;
     struct text body;
+    const char *rest;       /* of the path, in place of the route's star; not decoded */
     struct evbuffer *reply; /* plain text unless the handler sets Content-Type */
 };
 
@@ -65,7 +66,7 @@ enum http_method { HTTP_GET /* and HEAD */, HTTP_POST };
 
 struct http_route {
     enum http_method method;
-    const char *path; /* must outlive the server; one route a path */
+    const char *path; /* must outlive the server; one route a path. A last * is any rest */
     http_handler *handler;
     bool open; /* needs no credentials */
 };
@@ -76,6 +77,9 @@ void http_server_remove_routes(struct http_server *server, const void *context);
 
 /* Empty where the request lacks the header. */
 const char *http_get_header(const struct http_exchange *exchange, const char *name);
+/* False where the query lacks it, or it does not fit. */
+bool http_get_parameter(const struct http_exchange *exchange, const char *name, char *value,
+                        size_t size);
 void http_set_header(struct http_exchange *exchange, const char *name, const char *value);
 /* Makes one line of text the whole reply, and returns `status`. */
 int http_reply_line(struct http_exchange *exchange, int status, const char *line);

@@ -1,7 +1,11 @@
 /* The actuator's side of a fleet. */
+#include "base/arithmetic.h"
+#include "engine/fleet/directory.h"
 #include "engine/fleet/membership.h"
 #include "engine/fleet/timeline.h"
 #include "engine/fleet/workload.h"
+
+#include <stdlib.h>
 
 /* A floor by the clock holds whether or not samples come. */
 static bool needs_looking_after(const struct fleet *fleet, const struct target *target)
@@ -14,15 +18,58 @@ static bool needs_looking_after(const struct fleet *fleet, const struct target *
     return target->listed;
 }
 
+static struct target_name name_of(const struct target *target)
+{
+    struct target_name name = target->name;
+    name.api_version = strcmp(name.kind, target->config->kind) ? NULL : target->config->api_version;
+    name.mode = target->config->mode;
+    name.listed = target->listed;
+    return name;
+}
+
 void fleet_each_target(const struct fleet *fleet,
                        void (*visit)(void *context, const struct target_name *name), void *context)
 {
     for (const struct target *target = fleet->targets.first; target; target = target->next) {
+        if (target->config->mode == MODE_OBSERVE || !needs_looking_after(fleet, target))
+            continue;
+        struct target_name name = name_of(target);
+        visit(context, &name);
+    }
+}
+
+void fleet_each_inquiry(const struct fleet *fleet, inquiry_visitor *visit, void *context)
+{
+    for (const struct target *target = fleet->targets.first; target; target = target->next) {
         const struct workload_config *config = target->config;
-        struct target_name name = target->name;
-        name.api_version = strcmp(name.kind, config->kind) ? NULL : config->api_version;
-        if (config->mode != MODE_OBSERVE && needs_looking_after(fleet, target))
-            visit(context, &name);
+        bool open = config->scaling.startup_ms == STARTUP_NOT_SET || !(config->scaling.pod_cpu > 0);
+        if (!open || (config->mode == MODE_OBSERVE && !target->listed) ||
+            !needs_looking_after(fleet, target))
+            continue;
+        struct target_name name = name_of(target);
+        visit(context, &name, config);
+    }
+}
+
+/* Another start-up time means learning the peak anew, so a small change is not worth it. */
+void fleet_target_facts(struct fleet *fleet, struct key key, struct pod_facts facts, int64_t now_ms)
+{
+    struct target *target = table_get(&fleet->targets.by_key, key);
+    if (!target)
+        return;
+    target->facts.size = facts.size;
+    int64_t known_ms = target->facts.startup_ms;
+    if (facts.startup_ms != STARTUP_NOT_SET &&
+        (known_ms == STARTUP_NOT_SET || 3 * llabs(facts.startup_ms - known_ms) > known_ms))
+        target->facts.startup_ms = facts.startup_ms;
+    for (struct workload *one = target->workloads; one; one = one->next_of_target) {
+        if (!workload_is_local(fleet, one))
+            continue;
+        one->facts.size = target->facts.size;
+        if (target->facts.startup_ms != STARTUP_NOT_SET)
+            one->facts.startup_ms = target->facts.startup_ms;
+        directory_adapt(fleet, &one->subject, fleet->config->period_ms);
+        timeline_evaluate(fleet, &one->subject, now_ms);
     }
 }
 
@@ -38,9 +85,9 @@ void fleet_target_seen(struct fleet *fleet, struct key key, struct target_state 
     struct target *target = table_get(&fleet->targets.by_key, key);
     if (!target)
         return;
-    bool changed = !target->seen || target->failing || target->state.replicas != state.replicas ||
-                   target->state.has_hpa != state.has_hpa;
-    contest_note(&target->contest, state.replicas, now_ms);
+    bool changed = !target->seen || target->failing || !target_states_equal(target->state, state);
+    contest_note(&target->contest,
+                 target->config->mode == MODE_HPA ? state.hpa.min : state.replicas, now_ms);
     target->state = state;
     target->seen = true;
     target->failing = false;
@@ -61,6 +108,34 @@ void fleet_target_result(struct fleet *fleet, struct key key, enum actuation_res
     }
 }
 
+/* A count that only repeats the present one, for want of history, is nothing to set as a floor. */
+static bool may_raise_hpa(const struct workload *workload, struct target_state api)
+{
+    enum reason reason = workload->decision.reason;
+    return api.has_hpa && !api.hpa.of_keda && api.replicas > 0 && reason != REASON_PAUSED &&
+           reason != REASON_SHORT_HISTORY;
+}
+
+static struct advice advice_for(const struct fleet *fleet, const struct workload *workload,
+                                int64_t now_ms)
+{
+    const struct target *target = workload->target;
+    struct target_state api = target->state;
+    struct decision decision = workload->decision;
+    bool of_hpa = target->config->mode == MODE_HPA;
+    int present = of_hpa ? api.hpa.min : api.replicas;
+    int wanted = of_hpa ? min_int(max_int(decision.replicas, api.hpa.owners_min), api.hpa.max)
+                        : decision.replicas;
+    bool by_clock = decision.reason == REASON_FALLBACK || decision.reason == REASON_SCHEDULE;
+    bool grounded = by_clock && wanted > present;
+    grounded |= workload->fresh && (wanted > present || !of_hpa || !workload->census.late);
+    bool allowed = of_hpa ? target->seen && may_raise_hpa(workload, api)
+                          : workload_is_steered(fleet, workload);
+    bool patch = allowed && grounded && !contest_backs_off(&target->contest, now_ms) &&
+                 decision.replicas != REPLICAS_UNKNOWN && wanted != present;
+    return (struct advice){patch, wanted, decision.reason};
+}
+
 struct advice fleet_advise(struct fleet *fleet, struct key key, int64_t now_ms)
 {
     struct target *target = table_get(&fleet->targets.by_key, key);
@@ -69,14 +144,7 @@ struct advice fleet_advise(struct fleet *fleet, struct key key, int64_t now_ms)
             continue;
         if (one->subject.overtaken || workload_is_due(fleet, one, now_ms))
             timeline_reconsider(fleet, &one->subject, now_ms);
-        struct decision decision = one->decision;
-        bool by_clock = decision.reason == REASON_FALLBACK || decision.reason == REASON_SCHEDULE;
-        bool grounded = one->fresh || (by_clock && decision.replicas > target->state.replicas);
-        bool patch = workload_is_steered(fleet, one) && grounded &&
-                     !contest_backs_off(&target->contest, now_ms) &&
-                     decision.replicas != REPLICAS_UNKNOWN &&
-                     decision.replicas != target->state.replicas;
-        return (struct advice){patch, decision.replicas, decision.reason};
+        return advice_for(fleet, one, now_ms);
     }
     return (struct advice){false, REPLICAS_UNKNOWN, REASON_NO_DATA};
 }

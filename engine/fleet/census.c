@@ -116,7 +116,8 @@ static struct census count(struct subject *subject, int64_t max_lateness_ms)
     /* Signals may name the same pods differently, so their counts do not add up. */
     for (const struct signal_census *signal = census.signals;
          signal < census.signals + DEMAND_ROLES; signal++) {
-        census.pods = max_int(census.pods, signal->fresh + signal->late);
+        bool of_pods = signal != &census.signals[ROLE_VALUE]; /* a backlog is its queue's */
+        census.pods = max_int(census.pods, of_pods ? signal->fresh + signal->late : 0);
         census.late = max_int(census.late, signal->late);
     }
     return census;
@@ -149,7 +150,8 @@ static bool is_gone(const struct pod *pod, const struct census *census, struct h
         return false;
     if (pod->marked_ms > state.last_ms - state.interval_ms)
         return true;
-    bool counted = cluster.pods != REPLICAS_UNKNOWN && cluster.time_ms > state.last_ms;
+    bool counted = cluster.pods != REPLICAS_UNKNOWN && !state.late[ROLE_VALUE] &&
+                   cluster.time_ms > state.last_ms;
     int reporting = census->signals[state.late[ROLE_CPU] ? ROLE_CPU : ROLE_REQUESTS].fresh;
     return (counted && reporting >= cluster.pods) || claim_successor(pod, state, counted);
 }

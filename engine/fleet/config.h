@@ -4,7 +4,11 @@
 #include "engine/policy/guards.h"
 #include "engine/series/selector.h"
 
-enum mode { MODE_OBSERVE, MODE_SCALE };
+enum mode { MODE_OBSERVE, MODE_SCALE, MODE_HPA, MODE_COUNT };
+extern const char *const mode_names[MODE_COUNT + 1]; /* ends with NULL */
+
+enum { STARTUP_NOT_SET = -1 };
+
 enum value_type { VALUE_BY_NAME, VALUE_COUNTER, VALUE_GAUGE };
 enum latency_unit { UNIT_BY_NAME, UNIT_SECONDS, UNIT_MILLISECONDS, UNIT_MICROSECONDS };
 
@@ -13,11 +17,13 @@ struct workload_config {
     const char *kind;             /* as Kubernetes spells it: "Deployment" */
     const char *api_version;      /* of a custom resource; NULL to look it up */
     enum mode mode;
-    struct policy_settings scaling;
+    struct policy_settings scaling; /* `startup_ms` may be STARTUP_NOT_SET */
     struct guard_settings guards;
     const char *container; /* NULL for all but the mesh's proxies */
     int64_t warmup_ms;
     struct selector requests, cpu, latency; /* not set: Istio and cAdvisor */
+    struct selector backlog;
+    bool confined; /* its selectors see only its own namespace */
     int64_t latency_threshold_ms;
     enum latency_unit latency_unit;
 };

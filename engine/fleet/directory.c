@@ -152,15 +152,15 @@ void directory_adapt(const struct fleet *fleet, struct subject *subject, int64_t
     struct workload *workload = as_workload(subject);
     subject->open_period = divide_up(subject->open_period * period_ms, cadence.period_ms);
     if (workload) {
-        catch_up_drop(workload);
-        controller_adapt(&workload->controller, &workload->config->scaling, cadence);
+        workload_settle_scaling(workload);
+        controller_adapt(&workload->controller, &workload->scaling, cadence);
         workload->outdated = true;
         if (workload->course.replicas != REPLICAS_UNKNOWN)
-            workload->course = within_bounds(&workload->config->scaling, workload->course,
-                                             workload->course.replicas);
-        if (workload->config->scaling.max_replicas)
+            workload->course =
+                within_bounds(&workload->scaling, workload->course, workload->course.replicas);
+        if (workload->scaling.max_replicas)
             workload->surge.replicas =
-                min_int(workload->surge.replicas, workload->config->scaling.max_replicas);
+                min_int(workload->surge.replicas, workload->scaling.max_replicas);
         return;
     }
     struct series_model *model = (struct series_model *)subject;

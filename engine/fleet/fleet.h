@@ -46,6 +46,8 @@ struct target_name {
     struct key key;
     const char *namespace, *name, *kind;
     const char *api_version; /* NULL to look it up */
+    enum mode mode;
+    bool listed; /* not merely discovered */
 };
 
 /* Visits the targets to look after: in scale mode, and if discovered, with fresh data or a floor.
@@ -56,11 +58,23 @@ void fleet_each_target(const struct fleet *fleet,
 struct target_state {
     int replicas; /* the scale subresource's spec */
     bool has_hpa;
+    struct hpa_bounds {
+        int min, max;
+        int owners_min; /* before Tidemark raised it */
+        bool of_keda;
+    } hpa; /* only in hpa mode */
 };
 
+static inline bool target_states_equal(struct target_state a, struct target_state b)
+{
+    return a.replicas == b.replicas && a.has_hpa == b.has_hpa && a.hpa.min == b.hpa.min &&
+           a.hpa.max == b.hpa.max && a.hpa.owners_min == b.hpa.owners_min &&
+           a.hpa.of_keda == b.hpa.of_keda;
+}
+
 struct advice {
-    bool patch; /* false: leave the target alone */
-    int replicas;
+    bool patch;   /* false: leave the target alone */
+    int replicas; /* in hpa mode, the HPA's minimum */
     enum reason reason;
 };
 
@@ -72,6 +86,33 @@ void fleet_target_result(struct fleet *fleet, struct key target, enum actuation_
                          int64_t now_ms);
 /* What to do about the state last seen. Cheap, and applies every rule about when not to patch. */
 struct advice fleet_advise(struct fleet *fleet, struct key target, int64_t now_ms);
+
+/* For a workload of the settings, or else of the defaults. */
+enum mode fleet_mode_of(const struct fleet *fleet, const char *namespace, const char *kind,
+                        const char *name);
+
+/* What the API says of a target's pods. NaN and STARTUP_NOT_SET are unknown. */
+struct pod_facts {
+    struct pod_size {
+        double request, limit; /* cores */
+    } size;
+    int64_t startup_ms;
+};
+
+typedef void inquiry_visitor(void *context, const struct target_name *name,
+                             const struct workload_config *config);
+/* Visits the targets that are listed or acted on, and whose settings leave a fact open. */
+void fleet_each_inquiry(const struct fleet *fleet, inquiry_visitor *visit, void *context);
+void fleet_target_facts(struct fleet *fleet, struct key target, struct pod_facts facts,
+                        int64_t now_ms);
+
+struct workload;
+/* The first of the published workloads after `previous`, which may be NULL. NULL at the end. */
+const struct workload *fleet_next_workload(const struct fleet *fleet,
+                                           const struct workload *previous);
+/* That of the cluster that is acted on. NULL if there is none. */
+const struct workload *fleet_find_workload(const struct fleet *fleet, const char *namespace,
+                                           const char *kind, const char *name);
 
 /* Takes on other settings, and keeps what was learned. The old ones are not used afterwards.
  * Out of memory: false, and the old ones stay. */

@@ -98,6 +98,10 @@ static void put_selection(struct query *query, const struct fleet *fleet,
             put_matcher(query, selector->matchers[i].name, selector->matchers[i].op,
                         selector->matchers[i].value);
     put_cluster(query, fleet, workload);
+    if (workload->config->confined && own_selector(fleet->config, workload->config, role)) {
+        put_matcher(query, TEXT("namespace"), MATCH_EQUAL, text_of(name->namespace));
+        put_matcher(query, TEXT("exported_namespace"), MATCH_EQUAL, TEXT(""));
+    }
     if (role == ROLE_REQUESTS && !selector->count) {
         put_matcher(query, TEXT("destination_workload_namespace"), MATCH_EQUAL,
                     text_of(name->namespace));

@@ -1,5 +1,6 @@
 /* New settings for a running fleet. Models stay. So do series, unless they were picked or are kept
  * in another way; then they start again with their next samples. */
+#include "engine/fleet/catch_up.h"
 #include "engine/fleet/directory.h"
 #include "engine/fleet/series_model.h"
 #include "engine/fleet/timeline.h"
@@ -32,7 +33,10 @@ static bool same_selector(const struct selector *a, const struct selector *b)
 static bool same_signals(const struct workload_config *a, const struct workload_config *b)
 {
     return same_selector(&a->cpu, &b->cpu) && same_selector(&a->requests, &b->requests) &&
-           same_selector(&a->latency, &b->latency) && same_string(a->container, b->container) &&
+           same_selector(&a->latency, &b->latency) && same_selector(&a->backlog, &b->backlog) &&
+           (a->confined == b->confined ||
+            !(a->cpu.count + a->requests.count + a->latency.count + a->backlog.count)) &&
+           same_string(a->container, b->container) &&
            a->latency_threshold_ms == b->latency_threshold_ms && a->latency_unit == b->latency_unit;
 }
 
@@ -89,11 +93,14 @@ static void move_workload(struct fleet *fleet, struct workload *workload, struct
 {
     const struct target *old = workload->target;
     bool signals_kept = same_signals(old->config, target->config);
+    if (!signals_kept)
+        workload->controller.backlog = (struct fixed){0};
     if (!rings_kept || !signals_kept) {
         workload->pods_before = signals_kept ? workload->census.pods : 0;
         drop_series(fleet, &workload->subject, signals_kept || target->listed || !old->listed);
     }
-    if (target->config->mode != MODE_OBSERVE && old->config->mode != MODE_OBSERVE) {
+    target->facts = old->facts;
+    if (target->config->mode == old->config->mode) {
         target->state = old->state;
         target->contest = old->contest;
         target->seen = old->seen;
@@ -102,8 +109,10 @@ static void move_workload(struct fleet *fleet, struct workload *workload, struct
     /* The last proposal was made for the old bounds and targets, which a scale-down must not use.
      */
     if (!policy_settings_equal(&old->config->scaling, &target->config->scaling) || !rings_kept ||
-        !signals_kept)
+        !signals_kept) {
         controller_distrust(&workload->controller, false);
+        catch_up_drop(workload);
+    }
     workload->next_of_target = target->workloads;
     target->workloads = workload;
     workload->target = target;
@@ -126,6 +135,8 @@ static void move_subject(struct fleet *fleet, struct subject *subject,
         if (!entry_kept || !rings_kept)
             drop_series(fleet, subject, entry_kept);
     }
+    if (workload && old->zone != fleet->config->zone)
+        catch_up_drop(workload);
     directory_adapt(fleet, subject, old->period_ms);
 }
 

@@ -259,6 +259,14 @@ static struct place place_of(struct labels labels)
     return (struct place){labels_get(labels, TEXT("cluster")), OWN_LABEL(labels, "namespace")};
 }
 
+static bool is_within_reach(const struct fleet *fleet, const struct rule *rule,
+                            struct labels labels)
+{
+    const struct workload_config *config =
+        rule->route == ROUTE_TO_WORKLOAD ? &fleet->config->workloads[rule->index] : NULL;
+    return !config || !config->confined || text_is(place_of(labels).namespace, config->namespace);
+}
+
 enum admission routing_admit(struct fleet *fleet, const struct rule *rules,
                              const struct time_series *series, struct key key, int64_t now_ms)
 {
@@ -267,7 +275,8 @@ enum admission routing_admit(struct fleet *fleet, const struct rule *rules,
     const struct rule *lists[] = {rules, fleet->rules.for_any_metric};
     for (size_t i = 0; i < 2; i++) {
         for (const struct rule *rule = lists[i]; rule; rule = rule->next) {
-            if (!rule_selects(rule, series->labels))
+            if (!is_within_reach(fleet, rule, series->labels) ||
+                !rule_selects(rule, series->labels))
                 continue;
             struct claim claim = {fleet,
                                   rule,

@@ -25,12 +25,13 @@ static const struct {
     {"kube_replicaset_owner", ROUTE_REPLICA_SET_OWNER, ROLE_COUNT},
 };
 
-static const enum role selectable[] = {ROLE_CPU, ROLE_REQUESTS, ROLE_TIMED};
+static const enum role selectable[] = {ROLE_CPU, ROLE_REQUESTS, ROLE_TIMED, ROLE_VALUE};
 
 static const struct selector *selector_for(const struct workload_config *workload, enum role role)
 {
     const struct selector *selector = role == ROLE_CPU        ? &workload->cpu
                                       : role == ROLE_REQUESTS ? &workload->requests
+                                      : role == ROLE_VALUE    ? &workload->backlog
                                       : role == ROLE_TIMED    ? &workload->latency
                                                               : NULL;
     return selector && selector->count ? selector : NULL;

@@ -174,6 +174,13 @@ enum restoration fleet_restore(struct fleet *fleet, struct text record, uint32_t
                : admission == NO_MEMORY ? RESTORE_NO_MEMORY
                                         : RESTORE_INVALID;
     read_body(codec, subject, &heading);
+    struct workload *workload = as_workload(subject);
+    /* The start-up time that the cluster gave lives on in how far ahead the models look. */
+    if (workload && workload->config->scaling.startup_ms == STARTUP_NOT_SET &&
+        workload->controller.lead.question.steps !=
+            divide_up(default_policy_settings.startup_ms, heading.period_ms) + 1)
+        workload->facts.startup_ms = min_i64(
+            (workload->controller.lead.question.steps - 1) * heading.period_ms, 6 * HOUR_MS);
     directory_adapt(fleet, subject, heading.period_ms);
     wake(fleet, subject, now_ms);
     return RESTORED;

@@ -11,7 +11,7 @@ enum role {
     /* Demand. These move the subject's clock, and periods wait for them. */
     ROLE_CPU,
     ROLE_REQUESTS,
-    ROLE_VALUE, /* of a `forecasts:` entry */
+    ROLE_VALUE, /* of a `forecasts:` entry, or a workload's backlog */
     /* Two counters of a latency histogram. */
     ROLE_TIMED,
     ROLE_ON_TIME,

@@ -14,6 +14,7 @@ struct target {
     struct target *namesake; /* listed too, and of another kind */
     struct target *next, **link;
     struct target_state state;
+    struct pod_facts facts;
     struct contest contest;
     bool seen, failing;
     char text[]; /* what `name` points to */

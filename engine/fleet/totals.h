@@ -1,6 +1,7 @@
 /* Sums over a subject's series. NaN is unknown. */
 #pragma once
 #include "engine/fleet/census.h"
+#include "engine/fleet/fleet.h"
 
 struct total {
     double all;  /* a rate each second, or a gauge's mean */
@@ -26,10 +27,6 @@ double throttled_share(const struct subject *subject, int64_t period);
 /* The mean of a count that the cluster reports. */
 double count_of_period(const struct subject *subject, enum role role, int64_t period);
 struct headcount latest_count(const struct subject *subject, enum role role);
-
-struct pod_size {
-    double request, limit; /* cores */
-};
 
 /* That of the newest pod at the time. */
 struct pod_size pod_size_at(const struct subject *subject, int64_t time_ms);

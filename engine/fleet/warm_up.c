@@ -48,8 +48,7 @@ bool fleet_warm_up_begin(struct fleet *fleet, int64_t history_ms, int64_t now_ms
     }
     int64_t period_ms = fleet->config->period_ms, end = chosen->subject.open_period;
     int64_t periods = min_i64(min_i64(divide_up(history_ms, period_ms), WARM_UP_MAX_PERIODS), end);
-    controller_init(&chosen->catch_up->controller, &chosen->config->scaling,
-                    cadence_of(fleet->config));
+    controller_init(&chosen->catch_up->controller, &chosen->scaling, cadence_of(fleet->config));
     chosen->catch_up->first_live = end;
     chosen->catch_up->replicas = REPLICAS_UNKNOWN;
     *warm_up = (struct warm_up){chosen->subject.key,
@@ -82,7 +81,7 @@ bool fleet_warm_up_add(struct fleet *fleet, struct key key, int64_t time_ms, dou
     seen.requests =
         believed(requests_per_second, MOST_REQUESTS) * seconds_of(controller->period_ms);
     seen.pod_cpu = workload->pod_cpu;
-    controller_step(controller, &workload->config->scaling, &seen, catch_up->replicas);
+    controller_step(controller, &workload->scaling, &seen, catch_up->replicas);
     catch_up->replicas = proposal_apply(controller->proposal, catch_up->replicas).replicas;
     return true;
 }
@@ -113,8 +112,7 @@ int64_t fleet_warm_up_end(struct fleet *fleet, struct key key, bool complete, in
     if (workload->warmed) {
         for (const struct live_period *one = catch_up->live; one < catch_up->live + catch_up->count;
              one++)
-            controller_step(&catch_up->controller, &workload->config->scaling, &one->seen,
-                            one->current);
+            controller_step(&catch_up->controller, &workload->scaling, &one->seen, one->current);
         gained = controller_leading(&catch_up->controller)->past.count -
                  controller_leading(&workload->controller)->past.count;
     } else {

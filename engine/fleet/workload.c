@@ -8,6 +8,17 @@
 
 #include <stdlib.h>
 
+void workload_settle_scaling(struct workload *workload)
+{
+    workload->scaling = workload->config->scaling;
+    if (workload->scaling.startup_ms == STARTUP_NOT_SET)
+        workload->scaling.startup_ms = workload->facts.startup_ms == STARTUP_NOT_SET
+                                           ? default_policy_settings.startup_ms
+                                           : workload->facts.startup_ms;
+    if (!workload->config->backlog.count)
+        workload->scaling.backlog_per_pod = 0;
+}
+
 struct workload *workload_create(const struct fleet_config *config, struct target *target)
 {
     struct workload *workload = malloc(sizeof *workload);
@@ -16,6 +27,7 @@ struct workload *workload_create(const struct fleet_config *config, struct targe
     *workload = (struct workload){
         .subject.report = {.kind = REPORT_WORKLOAD, .values = workload->values},
         .config = target->config,
+        .facts = target->facts,
         .target = target,
         .course = UNDECIDED,
         .cpu_cores = NAN,
@@ -25,21 +37,21 @@ struct workload *workload_create(const struct fleet_config *config, struct targe
         .recent_cpu_cores = NAN,
         .decision = UNDECIDED,
     };
-    controller_init(&workload->controller, &workload->config->scaling, cadence_of(config));
+    workload_settle_scaling(workload);
+    controller_init(&workload->controller, &workload->scaling, cadence_of(config));
     return workload;
 }
 
-static bool is_scaled(const struct workload *workload)
+bool workload_is_local(const struct fleet *fleet, const struct workload *workload)
 {
-    return workload->config->mode == MODE_SCALE;
+    const char *cluster = fleet->config->cluster;
+    return cluster ? text_is(workload->place.cluster, cluster)
+                   : !workload->place.cluster.len || !fleet->several_clusters;
 }
 
 bool workload_acts(const struct fleet *fleet, const struct workload *workload)
 {
-    const char *cluster = fleet->config->cluster;
-    return is_scaled(workload) &&
-           (cluster ? text_is(workload->place.cluster, cluster)
-                    : !workload->place.cluster.len || !fleet->several_clusters);
+    return workload->config->mode != MODE_OBSERVE && workload_is_local(fleet, workload);
 }
 
 const struct target_state *workload_api_state(const struct fleet *fleet,
@@ -52,7 +64,8 @@ const struct target_state *workload_api_state(const struct fleet *fleet,
 bool workload_is_steered(const struct fleet *fleet, const struct workload *workload)
 {
     const struct target_state *api = workload_api_state(fleet, workload);
-    return api && !api->has_hpa && api->replicas > 0 && !workload->config->guards.paused;
+    return api && workload->config->mode == MODE_SCALE && !api->has_hpa && api->replicas > 0 &&
+           !workload->config->guards.paused;
 }
 
 bool workload_is_fresh(const struct fleet *fleet, const struct workload *workload, int64_t now_ms)
@@ -86,8 +99,8 @@ void workload_trace(const struct fleet *fleet, const struct workload *workload,
 {
     if (fleet->listener.trace)
         fleet->listener.trace(&(struct trace){kind, workload->subject.report.labels,
-                                              &workload->controller, &workload->config->scaling,
-                                              previous, decision});
+                                              &workload->controller, &workload->scaling, previous,
+                                              decision});
 }
 
 /* A starting pod burns CPU, but also takes load from the others. So demand is taken to be what it
@@ -110,12 +123,14 @@ static struct observation observe(const struct workload *workload, int64_t perio
     struct latency latency = latency_of_period(subject, period);
     double rate = subject->signals[ROLE_REQUESTS].first_ms ? requests.all : latency.requests;
     struct pod_size size = pod_size_at(subject, (period + 1) * period_ms);
+    size = isnan(size.request) ? workload->facts.size : size;
     double ready = count_of_period(subject, ROLE_READY, period);
 
     struct observation seen = {
         .period = period,
         .requests = round_to_digits(rate * seconds_of(period_ms), 8),
         .cpu_cores = cpu_demand(workload, cpu),
+        .backlog = total_of_period(subject, ROLE_VALUE, period, 0).all,
         .ready = isnan(ready) ? fmax(cpu.pods, requests.pods) : ready,
         .pod_cpu = isnan(size.request) ? workload->pod_cpu : size.request,
         .pod_cpu_limit = size.limit,
@@ -141,13 +156,28 @@ static int replicas_before(const struct fleet *fleet, const struct workload *wor
     return (int)clamp(round(isnan(wanted) ? seen->ready : wanted), 0, REPLICAS_LIMIT);
 }
 
+static void tally_hours(const struct fleet *fleet, struct workload *workload,
+                        const struct observation *seen)
+{
+    double actual = count_of_period(&workload->subject, ROLE_REPLICAS, seen->period);
+    double hours = (double)fleet->config->period_ms / (double)HOUR_MS;
+    actual = isnan(actual) ? seen->ready : actual;
+    if (isnan(actual) || workload->course.replicas == REPLICAS_UNKNOWN)
+        return;
+    workload->since_start.hours += hours;
+    workload->since_start.actual += actual * hours;
+    workload->since_start.advised +=
+        (workload_is_steered(fleet, workload) ? actual : workload->course.replicas) * hours;
+}
+
 void workload_learn(const struct fleet *fleet, struct workload *workload, int64_t period)
 {
-    const struct policy_settings *settings = &workload->config->scaling;
+    const struct policy_settings *settings = &workload->scaling;
     struct controller *controller = &workload->controller;
     struct observation seen = observe(workload, period);
     seen.steered = workload_is_steered(fleet, workload);
     int current = replicas_before(fleet, workload, &seen);
+    tally_hours(fleet, workload, &seen);
     controller_step(controller, settings, &seen, current);
     workload->pod_cpu = seen.pod_cpu;
     if (!isnan(seen.cpu_cores))
@@ -170,7 +200,10 @@ void workload_survey(struct workload *workload, const struct census *census)
     workload->recent.cpu_cores = cpu.warm;
     workload->recent.requests = recent_total(subject, ROLE_REQUESTS, census, 0).all *
                                 seconds_of(workload->controller.period_ms);
-    workload->recent.pod_cpu = isnan(workload->pod_cpu)
-                                   ? pod_size_at(subject, subject->newest_ms).request
-                                   : workload->pod_cpu;
+    workload->recent.backlog = recent_total(subject, ROLE_VALUE, census, 0).all;
+    workload->recent.pod_cpu = workload->pod_cpu;
+    if (isnan(workload->pod_cpu))
+        workload->recent.pod_cpu = pod_size_at(subject, subject->newest_ms).request;
+    if (isnan(workload->recent.pod_cpu))
+        workload->recent.pod_cpu = workload->facts.size.request;
 }

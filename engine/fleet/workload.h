@@ -1,6 +1,7 @@
 /* One workload: its periods go to the controller, and its report says what to do now. */
 #pragma once
 #include "engine/fleet/census.h"
+#include "engine/fleet/record.h"
 #include "engine/fleet/state.h"
 #include "engine/fleet/trace.h"
 #include "engine/policy/surge.h"
@@ -10,6 +11,8 @@
 struct workload {
     struct subject subject;
     const struct workload_config *config;
+    struct policy_settings scaling; /* those of `config`, with the start-up time filled in */
+    struct pod_facts facts;
     struct target *target;
     struct workload *next_of_target;
     struct place place;
@@ -19,6 +22,10 @@ struct workload {
     /* As of the last period learned. */
     struct controller controller;
     struct decision course; /* where the periods' decisions, each from the one before, have led */
+    struct path course_path;
+    struct tally_of_hours {
+        double hours, actual, advised; /* the last two in pod-hours */
+    } since_start;
     double cpu_cores, pod_cpu; /* the last that were known */
     bool outdated;             /* the forecasts in `values` lag behind the controller */
 
@@ -31,6 +38,8 @@ struct workload {
     struct surge surge;
     struct count_log counts;
     struct decision decision;
+    struct path path;
+    struct change_log changes;
     int64_t decided_ms, fresh_ms; /* the latter of the last samples that were fresh */
     int pods_before;              /* that reported before a restart, until as many do again */
     bool fresh, doubted, contested;
@@ -52,7 +61,12 @@ static inline struct workload *as_workload(struct subject *subject)
 /* To be freed with free(). Out of memory: NULL. */
 struct workload *workload_create(const struct fleet_config *config, struct target *target);
 
+/* After `config` or `facts` have changed. */
+void workload_settle_scaling(struct workload *workload);
+
 /* Whether it is the one, among the clusters, that its target's API server belongs to. */
+bool workload_is_local(const struct fleet *fleet, const struct workload *workload);
+/* Local, and not just observed. */
 bool workload_acts(const struct fleet *fleet, const struct workload *workload);
 /* NULL unless it acts and the API has answered. */
 const struct target_state *workload_api_state(const struct fleet *fleet,

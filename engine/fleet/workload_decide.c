@@ -1,33 +1,57 @@
 /* From the policy's proposal to the decision of the moment: doubts, surges and guards. */
 #include "base/arithmetic.h"
 #include "engine/fleet/workload.h"
+#include "engine/policy/backlog.h"
 
 static bool has_pod_size(const struct workload *workload)
 {
     const struct observation *recent = &workload->recent;
     bool measured = !isnan(recent->cpu_cores) || !isnan(recent->requests);
-    return workload->controller.decided_periods ||
-           (measured ? !isnan(demand_in_pods(&workload->config->scaling, recent, SECOND_MS))
+    return workload->controller.decided_periods || !isnan(recent->backlog) ||
+           (measured ? !isnan(demand_in_pods(&workload->scaling, recent, SECOND_MS))
                      : workload->controller.proposal.hold != REASON_UNKNOWN_POD_SIZE);
 }
 
+/* The proposal has had the bounds applied, which hides what the policy itself wanted. */
+static struct decision follow_proposal(const struct workload *workload, int current,
+                                       struct doubts doubts, struct path *path)
+{
+    const struct controller *controller = &workload->controller;
+    struct decision least = controller->proposal.least;
+    *path = (struct path){0};
+    bool bounded = least.reason == REASON_MIN_REPLICAS || least.reason == REASON_MAX_REPLICAS ||
+                   least.reason == REASON_LAST_TWO_PODS;
+    if (bounded && !isnan(controller->demand))
+        path_note(path, size_for(&(struct policy_settings){.min_replicas = 1}, controller->demand,
+                                 controller->target, 0));
+    path_note(path, least);
+    return path_note(path,
+                     guards_apply(&workload->scaling,
+                                  path_note(path, proposal_apply(controller->proposal, current)),
+                                  current, doubts));
+}
+
 /* What the periods learned so far call for. */
-static struct decision plan(const struct fleet *fleet, const struct workload *workload,
+static struct decision plan(const struct fleet *fleet, struct workload *workload,
                             double recent_demand)
 {
     const struct controller *controller = &workload->controller;
-    const struct policy_settings *settings = &workload->config->scaling;
+    const struct policy_settings *settings = &workload->scaling;
     int current = workload_replicas(fleet, workload);
     if (!controller->decided_periods) {
         struct decision hold = {current, REASON_SHORT_HISTORY};
-        return isnan(recent_demand) ? UNDECIDED : within_bounds(settings, hold, current);
+        return isnan(recent_demand) && isnan(workload->recent.backlog)
+                   ? UNDECIDED
+                   : within_bounds(settings, hold, current);
     }
-    if (!workload_is_steered(fleet, workload))
+    if (!workload_is_steered(fleet, workload)) {
+        workload->path = workload->course_path;
         return workload->course;
+    }
     struct doubts doubts = {.incomplete =
                                 workload->census.late || !workload->fresh || workload->doubted,
                             .short_history = !controller_has_history(controller)};
-    return guards_apply(settings, proposal_apply(controller->proposal, current), current, doubts);
+    return follow_proposal(workload, current, doubts, &workload->path);
 }
 
 static struct decision react(struct workload *workload, struct decision planned, double demand)
@@ -39,7 +63,13 @@ static struct decision react(struct workload *workload, struct decision planned,
         workload->surge = (struct surge){0};
     bool undecided = late || controller->proposal.least.replicas == REPLICAS_UNKNOWN;
     struct decision need =
-        surge_need(controller, &workload->config->scaling, demand, planned.replicas, undecided);
+        surge_need(controller, &workload->scaling, demand, planned.replicas, undecided);
+    /* As with a surge in demand, a little above the plan is noise. */
+    double backlog = workload->scaling.backlog_per_pod > 0 ? workload->recent.backlog : NAN;
+    if (backlog > 1.1 * planned.replicas * workload->scaling.backlog_per_pod) {
+        struct decision queue = backlog_need(&workload->scaling, backlog, planned.replicas);
+        need = queue.replicas > max_int(need.replicas, planned.replicas) ? queue : need;
+    }
     /* Where old samples happen to be split into requests must leave no mark. */
     if (need.replicas != REPLICAS_UNKNOWN && workload->fresh)
         surge_hold(&workload->surge, controller, need.replicas, newest_ms);
@@ -55,7 +85,8 @@ static enum reason reason_given_data(const struct workload *workload, enum reaso
         return reason;
     if (!workload->fresh)
         return REASON_STALE_DATA;
-    bool raised = reason == REASON_SURGE || reason == REASON_MAX_REPLICAS;
+    bool raised =
+        reason == REASON_SURGE || reason == REASON_BACKLOG || reason == REASON_MAX_REPLICAS;
     return workload->census.late && !raised ? REASON_INCOMPLETE_DATA : reason;
 }
 
@@ -65,7 +96,7 @@ static struct decision within_rates(const struct workload *workload, struct deci
     const struct workload_config *config = workload->config;
     decision = limit_rate(config->guards.scale_up, config->guards.scale_down, &workload->counts,
                           time_ms, decision, current);
-    return within_bounds(&config->scaling, decision, current);
+    return within_bounds(&workload->scaling, decision, current);
 }
 
 static struct decision scheduled(const struct fleet *fleet, const struct workload *workload,
@@ -74,7 +105,7 @@ static struct decision scheduled(const struct fleet *fleet, const struct workloa
     const struct workload_config *config = workload->config;
     int64_t local_ms = zone_local_ms(fleet->config->zone, time_ms);
     return (struct decision){
-        schedules_minimum(config->guards.schedules, local_ms, config->scaling.startup_ms),
+        schedules_minimum(config->guards.schedules, local_ms, workload->scaling.startup_ms),
         REASON_SCHEDULE};
 }
 
@@ -87,14 +118,15 @@ void workload_advance_course(const struct fleet *fleet, struct workload *workloa
 {
     const struct controller *controller = &workload->controller;
     struct doubts doubts = {workload->doubted, !controller_has_history(controller)};
-    workload->course = guards_apply(&workload->config->scaling,
-                                    proposal_apply(controller->proposal, current), current, doubts);
+    struct path *path = &workload->course_path;
+    workload->course = follow_proposal(workload, current, doubts, path);
     if (workload_is_steered(fleet, workload))
         return;
     int64_t end_ms = (controller->seen.period + 1) * controller->period_ms;
     count_log_note(&workload->counts, end_ms, current);
-    workload->course = at_least(within_rates(workload, workload->course, current, end_ms),
-                                scheduled(fleet, workload, end_ms));
+    workload->course = path_note(path, within_rates(workload, workload->course, current, end_ms));
+    workload->course =
+        path_note(path, at_least(workload->course, scheduled(fleet, workload, end_ms)));
     count_log_note(&workload->counts, end_ms, workload->course.replicas);
 }
 
@@ -120,14 +152,16 @@ static struct decision guard(const struct fleet *fleet, struct workload *workloa
         int before =
             workload->course.replicas == REPLICAS_UNKNOWN ? current : workload->course.replicas;
         if (decision.replicas > before)
-            decision = within_rates(workload, decision, before, workload->subject.report.newest_ms);
+            decision = path_note(&workload->path, within_rates(workload, decision, before,
+                                                               workload->subject.report.newest_ms));
         return at_least(decision, floor);
     }
     count_log_note(&workload->counts, now_ms, current);
     /* What stale data calls for is not carried out, so it is no reason to stay below a floor. */
     if (!workload->fresh)
         return floor.replicas >= current ? floor : decision;
-    return at_least(within_rates(workload, decision, current, now_ms), floor);
+    return at_least(path_note(&workload->path, within_rates(workload, decision, current, now_ms)),
+                    floor);
 }
 
 /* What keeps a decision from being carried out matters more than how it was reached. */
@@ -137,8 +171,10 @@ static enum reason foremost_reason(const struct fleet *fleet, const struct workl
     const struct target_state *api = workload_api_state(fleet, workload);
     if (reason == REASON_PAUSED)
         return reason;
-    if (api && api->has_hpa)
-        return REASON_HPA_PRESENT;
+    if (api && api->has_hpa != (workload->config->mode == MODE_HPA))
+        return api->has_hpa ? REASON_HPA_PRESENT : REASON_HPA_MISSING;
+    if (api && api->hpa.of_keda)
+        return REASON_KEDA_OWNED;
     if (api && !api->replicas)
         return REASON_SCALED_TO_ZERO;
     if (api && contest_backs_off(&workload->target->contest, now_ms))
@@ -183,13 +219,16 @@ void workload_decide(const struct fleet *fleet, struct workload *workload, int64
     workload->doubted = is_doubted(fleet, workload, now_ms);
     workload->contested = contest_is_open(&workload->target->contest, now_ms);
 
-    double demand = demand_in_pods(&workload->config->scaling, &workload->recent,
-                                   workload->controller.period_ms);
+    double demand =
+        demand_in_pods(&workload->scaling, &workload->recent, workload->controller.period_ms);
     struct decision decision = {REPLICAS_UNKNOWN, REASON_UNKNOWN_POD_SIZE};
-    if (has_pod_size(workload))
-        decision = react(workload, plan(fleet, workload, demand), demand);
+    workload->path = (struct path){0};
+    if (has_pod_size(workload)) {
+        decision = path_note(&workload->path, plan(fleet, workload, demand));
+        decision = path_note(&workload->path, react(workload, decision, demand));
+    }
     decision.reason = reason_given_data(workload, decision.reason);
-    decision = guard(fleet, workload, decision, now_ms);
+    decision = path_note(&workload->path, guard(fleet, workload, decision, now_ms));
     decision.reason = foremost_reason(fleet, workload, decision.reason, now_ms);
     workload->decision = decision;
 
@@ -199,6 +238,9 @@ void workload_decide(const struct fleet *fleet, struct workload *workload, int64
         workload_trace(fleet, workload, TRACE_FRESH, before.replicas, decision);
     if (decision.reason == REASON_CONTESTED && before.reason != REASON_CONTESTED)
         workload_trace(fleet, workload, TRACE_CONTESTED, before.replicas, decision);
-    if (decision.replicas != before.replicas)
-        workload_trace(fleet, workload, TRACE_CHANGE, before.replicas, decision);
+    if (decision.replicas == before.replicas)
+        return;
+    workload->changes.ring[workload->changes.count++ % CHANGES_KEPT] =
+        (struct change){now_ms, before.replicas, decision};
+    workload_trace(fleet, workload, TRACE_CHANGE, before.replicas, decision);
 }

@@ -31,7 +31,7 @@ static double coverage(const struct workload *workload)
 {
     const struct subject *subject = &workload->subject;
     double lowest = NAN;
-    for (enum role role = ROLE_CPU; role <= ROLE_REQUESTS; role++) {
+    for (enum role role = ROLE_CPU; role <= ROLE_VALUE; role++) {
         const struct signal_census *signal = &workload->census.signals[role];
         int pods = signal->fresh + signal->late;
         if (role == ROLE_CPU && has_named_pods(subject, role))
@@ -55,7 +55,7 @@ static void report_decision(struct workload *workload)
     bool measured = workload->subject.report.newest_ms;
     double *values = workload->values;
     values[COLUMN_RECOMMENDED_REPLICAS] = count_or_unknown(decision.replicas);
-    values[COLUMN_DECISION] = workload->config->scaling.policy * REASON_COUNT + decision.reason;
+    values[COLUMN_DECISION] = workload->scaling.policy * REASON_COUNT + decision.reason;
     values[COLUMN_TARGET_RATIO] = measured ? controller->target : NAN;
     values[COLUMN_COOLDOWN_SECONDS] = measured ? seconds_of(controller->cooldown_ms) : NAN;
     values[COLUMN_COOLDOWN_REMAINING_SECONDS] = measured ? seconds_of(remaining_ms) : NAN;
@@ -75,6 +75,7 @@ void workload_report(const struct fleet *fleet, struct workload *workload)
         observed(workload, seen->requests, workload->recent.requests) /
         seconds_of(workload->controller.period_ms);
     values[COLUMN_CPU_CORES] = observed(workload, seen->cpu_cores, workload->recent_cpu_cores);
+    values[COLUMN_BACKLOG] = observed(workload, seen->backlog, workload->recent.backlog);
     values[COLUMN_CURRENT_REPLICAS] = count_or_unknown(workload_replicas(fleet, workload));
     values[COLUMN_DATA_COVERAGE_RATIO] = measured ? coverage(workload) : NAN;
     values[COLUMN_DATA_STALE] = measured ? (double)!workload->fresh : NAN;

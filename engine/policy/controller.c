@@ -1,6 +1,7 @@
 #include "engine/policy/controller.h"
 
 #include "base/arithmetic.h"
+#include "engine/policy/backlog.h"
 
 /* A signal that is missing for longer than this is no signal any more. */
 enum { PATIENCE_PERIODS = 60 };
@@ -115,7 +116,7 @@ void controller_adapt(struct controller *controller, const struct policy_setting
         auto_set_lead(&controller->automatic, lead);
     }
     if (other_period || settings->policy != controller->policy) {
-        controller->fixed = (struct fixed){0};
+        controller->fixed = controller->backlog = (struct fixed){0};
         controller_distrust(controller, true);
     }
     controller->period_ms = cadence.period_ms;
@@ -218,8 +219,8 @@ static enum reason why_undecided(const struct controller *controller)
     return measured && !sized ? REASON_UNKNOWN_POD_SIZE : REASON_NO_DATA;
 }
 
-void controller_step(struct controller *controller, const struct policy_settings *settings,
-                     const struct observation *seen, int current)
+static void step_policy(struct controller *controller, const struct policy_settings *settings,
+                        const struct observation *seen, int current)
 {
     struct observation needed = *seen;
     struct load load = {seen->cpu_cores, NAN, false};
@@ -253,6 +254,23 @@ void controller_step(struct controller *controller, const struct policy_settings
         controller->proposal = fixed_decide(&controller->fixed, wanted, controller->period_ms);
     describe(controller, settings);
     allow_for_unseen(controller, settings, current);
+}
+
+void controller_step(struct controller *controller, const struct policy_settings *settings,
+                     const struct observation *seen, int current)
+{
+    step_policy(controller, settings, seen, current);
+    if (!(settings->backlog_per_pod > 0))
+        return;
+    bool alone = isnan(controller->demand);
+    controller->proposal = backlog_merge(&controller->backlog, settings, controller->proposal,
+                                         alone, seen->backlog, current, controller->period_ms);
+    controller->decided_periods += alone && !isnan(seen->backlog);
+    controller->trusted_periods += alone && !isnan(seen->backlog);
+    controller->remaining_ms =
+        max_i64(controller->remaining_ms, controller->backlog.remaining * controller->period_ms);
+    if (alone)
+        controller->cooldown_ms = FIXED_WINDOW_SECONDS * SECOND_MS;
 }
 
 struct band controller_forecast(const struct controller *controller)

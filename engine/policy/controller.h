@@ -24,7 +24,7 @@ struct controller {
     struct service service;
     bool sizes_by_cpu; /* else `auto` goes by pod_requests_per_second */
     int64_t periods_without_cpu;
-    struct fixed fixed;
+    struct fixed fixed, backlog;
     struct auto_policy automatic;
 
     struct observation seen; /* the last period */

@@ -11,6 +11,7 @@ struct observation {
     int64_t period;                /* its end is (period + 1) * period_ms after the Unix epoch */
     double requests, late;         /* in the period */
     double cpu_cores;              /* used by all pods */
+    double backlog;                /* its mean */
     double ready;                  /* pods that served */
     double pod_cpu, pod_cpu_limit; /* of one pod in cores, as the cluster has them */
     double throttled; /* share of the scheduler's periods in which the limit stopped a pod */
@@ -23,6 +24,7 @@ struct observation {
                           .late = NAN,                                                             \
                           .cpu_cores = NAN,                                                        \
                           .ready = NAN,                                                            \
+                          .backlog = NAN,                                                          \
                           .pod_cpu = NAN,                                                          \
                           .pod_cpu_limit = NAN,                                                    \
                           .throttled = NAN,                                                        \

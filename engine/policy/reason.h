@@ -9,6 +9,7 @@
     X(LATENESS, "lateness", "Requests are unexpectedly late; more pods will show if they help.")   \
     X(LATE_NOT_CAPACITY, "late_not_capacity", "Requests are late, but capacity is not the cause.") \
     X(UNUSUAL_DROP, "unusual_drop", "Demand is far below the usual, so half the pods are kept.")   \
+    X(BACKLOG, "backlog", "The backlog calls for more pods than the policy does.")                 \
     X(COOLDOWN, "cooldown", "Fewer pods would do, but the cool-down has not run out.")             \
     X(RISING_TREND, "rising_trend", "Fewer pods would do, but demand is trending up.")             \
     X(MIN_REPLICAS, "min_replicas", "Held up by min_replicas.")                                    \
@@ -27,6 +28,8 @@
     X(PAUSED, "paused", "The workload is paused, so its count stays as it is.")                    \
     X(CONTESTED, "contested", "Something else keeps resetting the replicas, so it backs off.")     \
     X(HPA_PRESENT, "hpa_present", "An HPA scales this target, so it is not patched.")              \
+    X(HPA_MISSING, "hpa_missing", "The mode is hpa, but no HPA scales this target.")               \
+    X(KEDA_OWNED, "keda_owned", "The mode is hpa, but KEDA owns the HPA, so it is left alone.")    \
     X(SCALED_TO_ZERO, "scaled_to_zero", "Someone set the target to 0, so it is not patched.")      \
     X(AMBIGUOUS_CLUSTER, "ambiguous_cluster",                                                      \
       "Samples come from several clusters and the cluster setting names none.")

@@ -17,6 +17,7 @@ struct policy_settings {
     int min_replicas, max_replicas; /* 0 when not set */
     double pod_cpu, pod_cpu_limit;  /* cores; 0 when not set */
     double pod_requests_per_second; /* 0 when not set */
+    double backlog_per_pod;         /* 0 without a backlog */
     int64_t startup_ms;
 };
 

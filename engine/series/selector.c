@@ -134,6 +134,8 @@ bool selector_parse(const char *source, struct selector *selector, struct error 
     free(scratch);
     if (parsed && (!selector->count || selector_test(selector, (struct labels){0}) == MATCH_YES))
         parsed = error_set(err, "the selector matches every series; name a metric");
+    if (parsed && !(selector->source = strdup(source)))
+        parsed = error_set(err, "out of memory");
     if (!parsed)
         selector_free(selector);
     return parsed;
@@ -144,6 +146,7 @@ void selector_free(struct selector *selector)
     for (size_t i = 0; i < selector->count; i++)
         matcher_free(&selector->matchers[i]);
     free(selector->matchers);
+    free(selector->source);
     *selector = (struct selector){0};
 }
 

@@ -9,6 +9,7 @@ enum { SELECTOR_MAX_MATCHERS = 64 };
 struct selector {
     struct matcher *matchers;
     size_t count;
+    char *source; /* as it was written */
 };
 
 /* Success: the caller ends with selector_free. */

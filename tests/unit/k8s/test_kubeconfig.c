@@ -157,16 +157,16 @@ static void a_missing_part_is_named(void **state)
 
 static void assert_token(const char *expected)
 {
-    struct credentials credentials;
-    assert_true(credentials_read(&loaded, &credentials, &err));
+    struct kube_secrets credentials;
+    assert_true(kube_secrets_read(&loaded, &credentials, &err));
     assert_string_equal(credentials.text[CREDENTIAL_TOKEN], expected);
-    credentials_free(&credentials);
+    kube_secrets_free(&credentials);
 }
 
 static void assert_unreadable(const char *error)
 {
-    struct credentials credentials;
-    assert_false(credentials_read(&loaded, &credentials, &err));
+    struct kube_secrets credentials;
+    assert_false(kube_secrets_read(&loaded, &credentials, &err));
     assert_string_equal(err.text, error);
 }
 

@@ -1,0 +1,115 @@
+#include "engine/fleet/explain.h"
+
+#include "base/arithmetic.h"
+
+size_t explain_series_count(const struct workload *workload, enum role role)
+{
+    size_t count = 0;
+    EACH_POD (pod, &workload->subject)
+        EACH_SERIES (series, pod, role)
+            count++;
+    return count;
+}
+
+static struct error *next_lack(struct lacks *lacks)
+{
+    return &lacks->items[lacks->count++];
+}
+
+/* Gives whether the signal is there. */
+static bool check_selector(const struct workload *workload, enum role role, const char *signal,
+                           const struct selector *selector, struct lacks *lacks)
+{
+    size_t count = explain_series_count(workload, role);
+    if (!count && selector->count)
+        error_set(next_lack(lacks), "The selector of signals.%s matches no series%s: %.300s",
+                  signal, workload->config->confined ? " of this namespace" : "", selector->source);
+    return count;
+}
+
+void explain_lacks(const struct fleet *fleet, const struct workload *workload, struct lacks *lacks)
+{
+    const struct workload_config *config = workload->config;
+    lacks->count = 0;
+    if (workload->subject.awaited ||
+        (!fleet->stats.samples[SAMPLE_ACCEPTED] && !fleet->stats.samples[SAMPLE_UNUSED]))
+        error_set(next_lack(lacks), "No sample has arrived yet. Check remote_write in Prometheus.");
+    bool cpu = check_selector(workload, ROLE_CPU, "cpu", &config->cpu, lacks);
+    bool requests = check_selector(workload, ROLE_REQUESTS, "requests", &config->requests, lacks);
+    bool latency = check_selector(workload, ROLE_TIMED, "latency", &config->latency, lacks);
+    bool backlog = check_selector(workload, ROLE_VALUE, "backlog", &config->backlog, lacks);
+    bool sized = workload->decision.reason != REASON_UNKNOWN_POD_SIZE;
+    if (!cpu && !requests && !latency && !backlog && !config->cpu.count && !config->requests.count)
+        error_set(
+            next_lack(lacks),
+            "No container_cpu_usage_seconds_total or istio_requests_total belongs to it. Check "
+            "its namespace, name and kind, or set signals.");
+    else if (!sized && cpu)
+        error_set(next_lack(lacks), "The pod's CPU request is unknown. Send "
+                                    "kube_pod_container_resource_requests, or set pod_cpu.");
+    else if (!sized)
+        error_set(next_lack(lacks),
+                  "It has requests but no CPU. Set pod_requests_per_second, or signals.cpu.");
+    else if ((cpu || requests) && !workload->controller.decided_periods)
+        error_set(next_lack(lacks), "Its first whole period of samples is not in yet.");
+    else if ((cpu || requests) && workload->scaling.policy == POLICY_AUTO &&
+             !workload->controller.automatic.curve.measured)
+        error_set(next_lack(lacks), "Without a latency histogram, auto assumes a curve of lateness "
+                                    "against utilisation: 1%% "
+                                    "late at 62%%, and all at 100%%.");
+}
+
+/* When the oldest count in the window leaves it. */
+static int64_t window_opens_ms(const struct workload *workload, struct rate_limit limit,
+                               int64_t now_ms)
+{
+    for (int i = 0; i < workload->counts.count; i++)
+        if (workload->counts.spans[i].until_ms + limit.per_ms > now_ms)
+            return workload->counts.spans[i].until_ms + limit.per_ms - now_ms;
+    return 0;
+}
+
+struct next_change explain_next_change(const struct fleet *fleet, const struct workload *workload,
+                                       int64_t now_ms)
+{
+    const struct controller *controller = &workload->controller;
+    const struct guard_settings *guards = &workload->config->guards;
+    int64_t period_ms = fleet->config->period_ms, ends_ms = period_ms - now_ms % period_ms;
+    int64_t unseen_ms = controller->cooldown_ms - controller->trusted_periods * period_ms;
+    int64_t hold_ms =
+        max_i64((int64_t)clamp(workload->values[COLUMN_COOLDOWN_REMAINING_SECONDS] * 1000, 0, 1e12),
+                unseen_ms);
+    struct next_change next = {seconds_of(ends_ms), 0,
+                               seconds_of(ends_ms + max_i64(hold_ms - period_ms, 0))};
+    switch (workload->decision.reason) {
+    case REASON_SCALE_UP_LIMIT:
+        next.scale_up = seconds_of(window_opens_ms(workload, guards->scale_up, now_ms));
+        break;
+    case REASON_SCALE_DOWN_LIMIT:
+        next.scale_down = seconds_of(window_opens_ms(workload, guards->scale_down, now_ms));
+        break;
+    case REASON_CONTESTED:
+        next.scale_up = next.scale_down = seconds_of(workload->target->contest.until_ms - now_ms);
+        break;
+    case REASON_MAX_REPLICAS:
+        next.scale_up = NAN;
+        break;
+    case REASON_MIN_REPLICAS:
+    case REASON_LAST_TWO_PODS:
+    case REASON_SCHEDULE:
+    case REASON_INCOMPLETE_DATA:
+    case REASON_UNUSUAL_DROP:
+        next.scale_down = NAN;
+        break;
+    case REASON_PAUSED:
+    case REASON_STALE_DATA:
+    case REASON_FALLBACK:
+    case REASON_NO_DATA:
+    case REASON_UNKNOWN_POD_SIZE:
+        next.scale_up = next.scale_down = NAN;
+        break;
+    default:
+        break;
+    }
+    return next;
+}

@@ -1,0 +1,11 @@
+/* Sizing by a queue, beside the policy. The larger answer wins. */
+#pragma once
+#include "engine/policy/fixed.h"
+
+struct decision backlog_need(const struct policy_settings *settings, double backlog, int current);
+
+/* `window` holds the last few minutes' needs. `alone`: the policy has never had a demand to go by.
+ * An unknown backlog blocks a scale-down. */
+struct proposal backlog_merge(struct fixed *window, const struct policy_settings *settings,
+                              struct proposal policy, bool alone, double backlog, int current,
+                              int64_t period_ms);

@@ -1,0 +1,155 @@
+/* The JSON API. */
+#include "base/clock.h"
+#include "exporter/describe.h"
+#include "exporter/state.h"
+#include "net/server.h"
+
+#include <event2/buffer.h>
+#include <event2/http.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { NAME_SIZE = 256, MOST_CANDIDATES = 100 };
+
+static int append(const char *bytes, size_t len, void *reply)
+{
+    return evbuffer_add(reply, bytes, len);
+}
+
+static bool put_json(struct http_exchange *exchange, json_t *document)
+{
+    bool written = document && json_dump_callback(document, append, exchange->reply,
+                                                  JSON_COMPACT | JSON_REAL_PRECISION(7)) == 0;
+    json_decref(document);
+    return written;
+}
+
+static int finish(struct http_exchange *exchange, int status, bool written)
+{
+    if (!written || evbuffer_add(exchange->reply, "\n", 1) != 0)
+        return http_reply_line(exchange, 503, "out of memory");
+    http_set_header(exchange, "Content-Type", "application/json");
+    http_set_header(exchange, "Cache-Control", "no-store");
+    return status;
+}
+
+static int api_answer(struct http_exchange *exchange, int status, json_t *document)
+{
+    return finish(exchange, status, put_json(exchange, document));
+}
+
+static int refuse(struct http_exchange *exchange, int status, const char *cause)
+{
+    return api_answer(exchange, status, json_pack("{ss}", "error", cause));
+}
+
+/* One workload at a time, so that a large fleet is never a large tree. */
+static int on_list(void *context, struct http_exchange *exchange)
+{
+    struct exporter *exporter = context;
+    int64_t now_ms = clock_wall_ms();
+    exporter_settle(exporter, now_ms);
+    bool written = evbuffer_add_printf(exchange->reply, "{\"standby\":%s,\"workloads\":[",
+                                       exporter_stands_by(exporter) ? "true" : "false") > 0;
+    const struct workload *first = fleet_next_workload(exporter->fleet, NULL);
+    for (const struct workload *one = first; one && written;
+         one = fleet_next_workload(exporter->fleet, one))
+        written = evbuffer_add(exchange->reply, ",", one != first) == 0 &&
+                  put_json(exchange, describe_briefly(one, now_ms));
+    return finish(exchange, 200, written && evbuffer_add(exchange->reply, "]}", 2) == 0);
+}
+
+struct wanted {
+    char namespace[NAME_SIZE], name[NAME_SIZE], cluster[NAME_SIZE], kind[NAME_SIZE];
+    bool by_cluster, by_kind;
+};
+
+static bool decode_name(const char *encoded, size_t len, char *name)
+{
+    char *part = strndup(encoded, len);
+    size_t size = 0;
+    char *decoded = part ? evhttp_uridecode(part, 0, &size) : NULL;
+    bool valid = decoded && size && size == strlen(decoded) &&
+                 (size_t)snprintf(name, NAME_SIZE, "%s", decoded) < NAME_SIZE;
+    free(decoded);
+    free(part);
+    return valid;
+}
+
+static bool read_wanted(const struct http_exchange *exchange, struct wanted *wanted)
+{
+    const char *slash = strchr(exchange->rest, '/');
+    wanted->by_cluster = http_get_parameter(exchange, "cluster", wanted->cluster, NAME_SIZE);
+    wanted->by_kind = http_get_parameter(exchange, "kind", wanted->kind, NAME_SIZE);
+    return slash &&
+           decode_name(exchange->rest, (size_t)(slash - exchange->rest), wanted->namespace) &&
+           decode_name(slash + 1, strlen(slash + 1), wanted->name);
+}
+
+static bool is_wanted(const struct workload *workload, const struct wanted *wanted)
+{
+    const struct target_name *name = &workload->target->name;
+    return strcmp(name->name, wanted->name) == 0 &&
+           strcmp(name->namespace, wanted->namespace) == 0 &&
+           (!wanted->by_kind || strcasecmp(name->kind, wanted->kind) == 0) &&
+           (!wanted->by_cluster || text_is(workload->place.cluster, wanted->cluster));
+}
+
+static int answer(struct exporter *exporter, struct http_exchange *exchange,
+                  const struct workload *workload, int64_t now_ms)
+{
+    char view[16] = "";
+    http_get_parameter(exchange, "view", view, sizeof view);
+    if (*view && strcmp(view, "explain") != 0 && strcmp(view, "history") != 0)
+        return refuse(exchange, 400, "view must be explain or history");
+    json_t *document = describe_fully(exporter->fleet, workload, now_ms);
+    if (strcmp(view, "history") == 0)
+        json_object_set_new(document, "history", describe_history(workload, now_ms));
+    /* Whoever scales by this answer must not take an old count for a present one. */
+    const char *fault = workload->decision.replicas == REPLICAS_UNKNOWN
+                            ? "there is no recommendation"
+                        : !workload->fresh ? "the data is stale"
+                                           : NULL;
+    if (fault)
+        json_object_set_new(document, "error", json_string(fault));
+    return api_answer(exchange, fault && !*view ? 503 : 200, document);
+}
+
+static int on_one(void *context, struct http_exchange *exchange)
+{
+    struct exporter *exporter = context;
+    struct wanted wanted;
+    if (!read_wanted(exchange, &wanted))
+        return refuse(exchange, 404, "expected /api/v1/workloads/NAMESPACE/NAME");
+    int64_t now_ms = clock_wall_ms();
+    exporter_settle(exporter, now_ms);
+    const struct workload *found = NULL;
+    json_t *candidates = json_array();
+    for (const struct workload *one = NULL; (one = fleet_next_workload(exporter->fleet, one));) {
+        if (is_wanted(one, &wanted) && json_array_size(candidates) < MOST_CANDIDATES) {
+            found = one;
+            json_array_append_new(
+                candidates, json_pack("{ss% ss}", "cluster", one->place.cluster.data,
+                                      one->place.cluster.len, "kind", one->target->name.kind));
+        }
+    }
+    if (json_array_size(candidates) > 1)
+        return api_answer(exchange, 409,
+                          json_pack("{ss so}", "error",
+                                    "several workloads have this name; pick one by cluster or kind",
+                                    "candidates", candidates));
+    json_decref(candidates);
+    return found ? answer(exporter, exchange, found, now_ms)
+                 : refuse(exchange, 404,
+                          "no such workload: no sample belongs to it, and no settings name it");
+}
+
+bool api_add_routes(struct exporter *exporter)
+{
+    return http_server_add_route(exporter->server,
+                                 (struct http_route){HTTP_GET, "/api/v1/workloads", on_list, false},
+                                 exporter) &&
+           http_server_add_route(
+               exporter->server,
+               (struct http_route){HTTP_GET, "/api/v1/workloads/*", on_one, false}, exporter);
+}

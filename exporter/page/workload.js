@@ -1,0 +1,111 @@
+// One workload: its charts, and why it has the advice that it has.
+import { chart } from "./chart.js";
+import { card, clock, duration, el, fetchJson, figure, number, percent } from "./dom.js";
+
+const HORIZONS = { "1m": 60, "5m": 300, "15m": 900, "1h": 3600 };
+
+const known = (points) => points.filter((point) => point[1] !== null);
+
+const facts = (entries) => el("dl", {}, Object.entries(entries)
+  .filter(([, value]) => value && value !== "–")
+  .flatMap(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
+
+function demandChart(title, signal, { history, forecast }, span) {
+  const points = history[signal].filter((point) => point[0] >= span.from);
+  const ahead = Object.entries(HORIZONS).filter(([name]) => forecast[signal][name])
+    .map(([name, seconds]) => [history.forecast_from + seconds, forecast[signal][name]]);
+  const mids = ahead.map(([time, { mid }]) => [time, mid]);
+  return known(points).length > 0 && chart({
+    ...span, title, to: span.now + 3600,
+    band: ahead.map(([time, { low, high }]) => [time, low, high]),
+    lines: [
+      { name: "observed", tone: "actual", points },
+      { name: "forecast, with its 90% band", tone: "advice", points: mids },
+    ],
+  });
+}
+
+function charts(workload) {
+  const { history } = workload, { now } = history;
+  const spanOf = (...series) => ({
+    now, to: now, from: Math.min(now - 120, ...series.map((points) => known(points)[0]?.[0] ?? now)),
+  });
+  const span = spanOf(history.current_replicas, history.recommended_replicas);
+  const demandSpan = spanOf(history.requests_per_second, history.cpu_cores);
+  const line = (name, key, tone = "advice") => ({ name, points: history[key], tone, stepped: true });
+  const marks = workload.decisions.filter((change) => change.to !== null).map(
+    ({ time, to, reason }) => ({ time, value: to, text: `${clock(time)}: ${to}, ${reason}` }));
+  const replicas = [line("actual", "current_replicas", "actual"), line("recommended", "recommended_replicas")];
+  return [
+    demandChart("Requests a second", "requests_per_second", workload, demandSpan),
+    demandChart("CPU cores", "cpu_cores", workload, demandSpan),
+    known(history.backlog).length > 0 &&
+      chart({ ...span, title: "Backlog", lines: [line("observed", "backlog", "actual")] }),
+    chart({ ...span, title: "Replicas", integral: true, marks, lines: replicas }),
+    why(workload),
+    chart({ ...span, title: "CPU target", format: percent, lines: [line("of the request", "target_ratio")] }),
+    chart({ ...span, title: "Cool-down", lines: [line("seconds", "cooldown_seconds")] }),
+  ];
+}
+
+function when(seconds) {
+  if (seconds === null) return "not while this reason holds";
+  return seconds ? `in ${duration(seconds)} at the earliest` : "at any moment";
+}
+
+function why({ steps, meaning, reason, next_change: next }) {
+  return card("Why",
+    el("ol", {}, steps.map((step) => el("li", {}, el("strong", {}, `${step.replicas} pods. `), step.meaning))),
+    steps.at(-1)?.reason !== reason && el("p", {}, meaning),
+    facts({ "Can go up": when(next.scale_up_in_seconds), "Can go down": when(next.scale_down_in_seconds) }));
+}
+
+function inputs({ inputs: given, sizing, ...workload }) {
+  return card("Inputs", facts({
+    "CPU cores": number(workload.cpu_cores),
+    "Requests a second": number(workload.requests_per_second),
+    "Late": percent(given.late_ratio),
+    "Backlog": number(given.backlog),
+    "Pod CPU": number(given.pod_cpu),
+    "Start-up": duration(given.startup_seconds),
+    "Fewest pods": number(given.min_replicas),
+    "Most pods": number(given.max_replicas),
+    "Objective": sizing.objective && `${+(100 * sizing.objective).toFixed(4)}% on time`,
+    "Lateness curve": sizing.lateness_curve,
+    "Age of the data": duration(workload.data_age_seconds),
+    "Pods with fresh data": percent(given.coverage_ratio),
+    "Drift": number(workload.drift),
+  }));
+}
+
+function decisions(changes) {
+  const row = ({ time, from, to, reason }) => el("tr", {},
+    [clock(time), `${number(from)} → ${number(to)}`, reason].map((text) => el("td", {}, text)));
+  return card("Recent decisions", changes.length
+    ? el("table", {}, el("tbody", {}, changes.map(row))) : el("p", { class: "faint" }, "None yet."));
+}
+
+export function workloadView(wanted) {
+  const root = el("div");
+  const picks = [...wanted].filter(([key]) => key === "cluster" || key === "kind");
+  const query = new URLSearchParams([["view", "history"], ...picks]);
+  const path = ["namespace", "name"].map((key) => encodeURIComponent(wanted.get(key))).join("/");
+
+  async function refresh() {
+    const workload = await fetchJson(`api/v1/workloads/${path}?${query}`);
+    const { cluster, kind, mode, policy, pod_hours_saved: saved } = workload;
+    const compared = duration(3600 * workload.hours_compared);
+    root.replaceChildren(
+      el("h1", {}, `${workload.namespace}/${workload.name}`),
+      el("p", { class: "faint" }, [cluster, kind, `mode ${mode}`, `policy ${policy}`].filter(Boolean).join(" · ")),
+      ...workload.missing.map((sentence) => el("p", { class: "notice" }, sentence)),
+      el("div", { class: "figures" },
+        figure(number(workload.current_replicas), "pods now"),
+        figure(number(workload.recommended_replicas), "pods advised"),
+        figure(workload.reason.replaceAll("_", " "), "reason"),
+        figure(number(saved && Math.abs(saved)), `pod-hours ${saved < 0 ? "added" : "saved"} in ${compared}`)),
+      el("div", { class: "cards" }, charts(workload), inputs(workload), decisions(workload.decisions)));
+  }
+
+  return { nodes: [root], refresh };
+}

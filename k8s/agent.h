@@ -1,0 +1,33 @@
+/* All that the sidecar does in a cluster, on one timer: the election, the custom resources, the
+ * patches, and the facts about pods. */
+#pragma once
+#include "k8s/scalers.h"
+
+struct agent;
+struct event_base;
+
+struct agent_listener {
+    void *context;
+    /* The custom resources have changed, and want an agent_review. */
+    void (*resources_changed)(void *context);
+    /* Only with leader election. */
+    void (*leads)(void *context, bool leads);
+};
+
+/* The loop and the client must outlive it. The settings are copied. */
+struct agent *agent_create(struct event_base *loop, struct kube_client *client,
+                           const struct kube_settings *settings, struct error *err);
+/* Takes NULL. Cancels the calls under way. */
+void agent_destroy(struct agent *agent);
+
+/* Runs the loop until the first list of custom resources has ended, for a few seconds at most. */
+void agent_await_resources(struct agent *agent);
+/* See scalers_review. */
+void agent_review(struct agent *agent, spec_taker *take, void *context);
+
+/* It acts from now on. The fleet must outlive it. */
+void agent_attach(struct agent *agent, struct fleet *fleet, struct agent_listener listener);
+/* Call after attaching, and whenever the fleet has other settings. */
+void agent_reconfigured(struct agent *agent, int64_t period_ms);
+/* Stops acting, and runs the loop until the Lease is given up, for a few seconds at most. */
+void agent_resign(struct agent *agent);

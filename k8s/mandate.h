@@ -1,0 +1,31 @@
+/* What this process may act on, and until when. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+struct shard {
+    int count, index;
+};
+
+/* The `kubernetes` section of the settings. */
+struct kube_settings {
+    bool custom_resources, inspect_pods, leader_election;
+    const char *instance;
+    const char *lease_namespace; /* NULL for the pod's own */
+    struct shard shard;
+};
+
+static const struct kube_settings default_kube_settings = {
+    .custom_resources = true, .inspect_pods = true, .instance = "tidemark", .shard.count = 1};
+
+struct mandate {
+    char instance[64]; /* names the Lease, and marks the HPAs that it has raised */
+    struct shard shard;
+    int64_t until_ms;     /* steady clock */
+    bool resources_known; /* until then, any workload that is not listed may have one */
+};
+
+/* Reads the clock, so that a process that was frozen does not act on an old answer. */
+bool mandate_holds(const struct mandate *mandate);
+/* As Prometheus's `hashmod` action assigns it. */
+bool shard_has(struct shard shard, const char *namespace);
