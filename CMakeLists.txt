@@ -61,7 +61,8 @@ foreach(folder base net proto engine exporter k8s app)
   add_subdirectory(${folder})
 endforeach()
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/tests) # the image is built without them
+if(EXISTS ${PROJECT_SOURCE_DIR}/tests) # the image is built without these
+  add_subdirectory(deploy/package)
   add_subdirectory(tests/bench)
   add_subdirectory(tests/fuzz)
 endif()

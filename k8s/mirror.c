@@ -71,10 +71,14 @@ static bool on_event(void *context, json_t *event)
 {
     struct mirror *mirror = context;
     json_t *object = json_object_get(event, "object");
-    if (json_text_is(event, "type", "ERROR") || !*mirror->version) {
+    if (json_text_is(event, "type", "ERROR")) {
+        log_event(LOG_INFO, "kubernetes", "the watch has expired; listing again",
+                  LOG_STR("path", mirror->path), LOG_STR("cause", json_text(object, "message")));
         *mirror->version = '\0';
-        return true;
     }
+    if (!*mirror->version)
+        return true;
+    mirror->failures = 0;
     note_version(mirror, object);
     if (json_text_is(event, "type", "BOOKMARK"))
         return true;

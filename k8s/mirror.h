@@ -20,10 +20,10 @@ struct mirror {
     void (*changed)(void *context, json_t *before, json_t *after);
 
     enum mirror_state state;
-    json_t *objects; /* by NAMESPACE/NAME */
+    json_t *objects;  /* by NAMESPACE/NAME */
+    char version[64]; /* empty while it is not up to date */
 
     json_t *listed; /* the pages so far */
-    char version[64];
     struct kube_call *call;
     int failures;
     int64_t retry_ms;

@@ -167,7 +167,7 @@ static void report(struct scalers *scalers, const struct fleet *fleet, const jso
 
 void scalers_report(struct scalers *scalers, const struct fleet *fleet)
 {
-    if (scalers->changed || scalers->mirror.failures || outbox_size(&scalers->outbox))
+    if (scalers->changed || !*scalers->mirror.version || outbox_size(&scalers->outbox))
         return;
     size_t index = 0, first = scalers->next_report;
     const char *key;

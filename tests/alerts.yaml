@@ -107,7 +107,7 @@ tests:
         exp_alerts:
           - exp_labels: {namespace: shop, workload: web, reason: hpa_present, severity: warning}
             exp_annotations:
-              summary: A workload is in scale mode, but Tidemark will not scale it.
+              summary: A workload is to be scaled, but Tidemark will not scale it.
               description: shop/web is left alone because of hpa_present.
 
   - name: steady refusals fire, and ignored samples or one burst do not
@@ -218,3 +218,19 @@ tests:
             exp_annotations:
               summary: Tidemark keeps closing connections that pass a limit.
               description: Find the client, or raise the limit under server in the settings.
+
+  - name: TidemarkNoLeader fires for a shard in which no replica leads
+    interval: 1m
+    input_series:
+      - {series: 'tidemark_leader{shard="0", pod="a"}', values: 0x10}
+      - {series: 'tidemark_leader{shard="0", pod="b"}', values: 1x10}
+      - {series: 'tidemark_leader{shard="1", pod="c"}', values: 1 0x10}
+    alert_rule_test:
+      - {alertname: TidemarkNoLeader, eval_time: 2m, exp_alerts: []}
+      - alertname: TidemarkNoLeader
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {shard: "1", severity: critical}
+            exp_annotations:
+              summary: No replica of Tidemark holds the Lease.
+              description: Nothing is scaled. The log says why the Lease cannot be read or written.

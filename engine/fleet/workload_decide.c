@@ -240,7 +240,9 @@ void workload_decide(const struct fleet *fleet, struct workload *workload, int64
         workload_trace(fleet, workload, TRACE_CONTESTED, before.replicas, decision);
     if (decision.replicas == before.replicas)
         return;
+    int from =
+        before.replicas == REPLICAS_UNKNOWN ? workload_replicas(fleet, workload) : before.replicas;
     workload->changes.ring[workload->changes.count++ % CHANGES_KEPT] =
-        (struct change){now_ms, before.replicas, decision};
+        (struct change){now_ms, from, decision};
     workload_trace(fleet, workload, TRACE_CHANGE, before.replicas, decision);
 }

@@ -14,13 +14,30 @@ class Authority:
     def make(self, name, *options):
         cert, key = str(self.folder / f"{name}.crt"), str(self.folder / f"{name}.key")
         kind = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "2"]
-        succeed("openssl", "req", "-x509", *kind, "-subj", f"/CN={name}", "-keyout", key, "-out", cert, *options)
+        succeed(
+            "openssl",
+            "req",
+            "-x509",
+            *kind,
+            "-subj",
+            f"/CN={name}",
+            "-keyout",
+            key,
+            "-out",
+            cert,
+            *options,
+        )
         return {"cert_file": cert, "key_file": key}
 
     def issue(self, name):
         """For 127.0.0.1, as the keys of a tls_config."""
         signer = ["-CA", self.cert, "-CAkey", self.files["key_file"]]
-        extensions = ["-addext", "basicConstraints=CA:FALSE", "-addext", "subjectAltName=IP:127.0.0.1"]
+        extensions = [
+            "-addext",
+            "basicConstraints=CA:FALSE",
+            "-addext",
+            "subjectAltName=IP:127.0.0.1",
+        ]
         return self.make(name, *signer, *extensions)
 
     def context(self, client=None):

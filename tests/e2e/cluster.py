@@ -10,6 +10,7 @@ import http.client
 import itertools
 import json
 import os
+import signal
 import ssl
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -17,7 +18,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from programs import ROOT, execute, free_port, require
+from programs import ROOT, Daemon, execute, free_port, require
 from sidecar import write_yaml
 from waiting import eventually
 
@@ -48,6 +49,10 @@ def path_of(api_version, kind, namespace=None, name=None):
     return "/".join(filter(None, [root, scope, f"{kind.lower()}s", name]))
 
 
+def container(name="app", **requests):
+    return {"name": name, "image": "never-pulled", "resources": {"requests": requests}}
+
+
 class Cluster:
     """Methods act as an administrator. `kubeconfig` is that of the shipped ServiceAccount."""
 
@@ -60,8 +65,55 @@ class Cluster:
         self.admin = yaml.safe_load((folder / "kubeconfig").read_text())["users"][0]["user"]
         self.numbers = itertools.count(1)
         self.kubectl("apply", "-k", MANIFESTS)
-        user = {"token": self.token("tidemark", "tidemark")}
-        self.kubeconfig = write_kubeconfig(folder / "tidemark.kubeconfig", self.endpoint, user)
+        self.kubeconfig = self.kubeconfig_of("tidemark", "tidemark")
+
+    def kubeconfig_of(self, namespace, account):
+        path = self.folder / f"{namespace}.{account}.kubeconfig"
+        return write_kubeconfig(path, self.endpoint, {"token": self.token(namespace, account)})
+
+    def new_namespace(self, name=None):
+        name = name or f"test-{next(self.numbers)}"
+        self.create("v1", "Namespace", None, name)
+        return name
+
+    def get(self, api_version, kind, namespace=None, name=None):
+        return self.api("GET", path_of(api_version, kind, namespace, name))
+
+    def controllers(self):
+        """The real controller manager. It takes up all that earlier tests left in the cluster."""
+        names = (
+            "deployment,replicaset,horizontalpodautoscaling,serviceaccount,clusterrole-aggregation"
+        )
+        flags = [f"--controllers={names}", "--horizontal-pod-autoscaler-sync-period=1s"]
+        return self.component(
+            "kube-controller-manager", *flags, "--kubeconfig", self.folder / "kubeconfig"
+        )
+
+    def component(self, name, *flags):
+        alone = ["--secure-port=0", "--bind-address=127.0.0.1", "--leader-elect=false"]
+        return Daemon([require(name), *alone, *flags], self.folder / f"{name}.log")
+
+    @contextmanager
+    def api_server_killed(self):
+        """Afterwards it is started again, but may not answer yet."""
+        pid_file = self.folder / "kube-apiserver.pid"
+        process = Path("/proc", pid_file.read_text().strip())
+        _, *arguments = (process / "cmdline").read_text().split("\0")[:-1]
+        os.kill(int(process.name), signal.SIGKILL)
+        yield
+        command = ["env", "-C", self.folder, require("kube-apiserver"), *arguments]
+        self.restarted = Daemon(command, self.folder / "restarted.log")
+        pid_file.write_text(str(self.restarted.process.pid))
+
+    def rights(self, namespace, account, where):
+        """What an account may do in the namespace `where`, beyond what any may."""
+
+        def of(name):
+            user = f"--as=system:serviceaccount:{namespace}:{name}"
+            table = self.kubectl("auth", "can-i", "--list", "-n", where, user).stdout
+            return {" ".join(row.split()) for row in table.splitlines()}
+
+        return of(account) - of("anyone")
 
     def kubectl(self, *arguments):
         flags = ["--kubeconfig", self.folder / "kubeconfig", "--cache-dir", self.folder / "cache"]
@@ -97,9 +149,11 @@ class Cluster:
         role = {"kind": "Role", "name": name}
         self.create(RBAC, "RoleBinding", namespace, name, roleRef=role, subjects=[subject])
 
-    def create_workload(self, namespace, name, replicas, kind="Deployment", api_version="apps/v1"):
+    def create_workload(
+        self, namespace, name, replicas, kind="Deployment", api_version="apps/v1", containers=None
+    ):
         labels = {"app": name}
-        pod = {"containers": [{"name": "app", "image": "never-pulled"}]}
+        pod = {"containers": containers or [container()]}
         spec = {
             "replicas": replicas,
             "selector": labels if api_version == "v1" else {"matchLabels": labels},
@@ -141,6 +195,11 @@ def cluster(tmp_path_factory):
 @pytest.fixture
 def namespace(cluster):
     """The name of a new, empty namespace."""
-    name = f"test-{next(cluster.numbers)}"
-    cluster.create("v1", "Namespace", None, name)
-    return name
+    return cluster.new_namespace()
+
+
+@pytest.fixture
+def own_cluster(tmp_path):
+    """For a test that runs controllers, or harms the API server."""
+    with running_cluster(tmp_path / "cluster") as running:
+        yield running

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from cluster import cluster, namespace  # noqa: F401 (fixtures)
+from cluster import cluster, namespace, own_cluster  # noqa: F401 (fixtures)
 from prometheus import Prometheus
 from sidecar import Sidecar
 

@@ -5,7 +5,13 @@ from waiting import now_ms
 from workload import Workload
 
 MINUTE, SCRAPE = 60_000, 15_000
-DEFAULTS = {"policy": "fixed", "target": 0.5, "min_replicas": 2, "max_replicas": 500, "warmup": "0s"}
+DEFAULTS = {
+    "policy": "fixed",
+    "target": 0.5,
+    "min_replicas": 2,
+    "max_replicas": 500,
+    "warmup": "0s",
+}
 
 
 def settings(defaults=None, **top):

@@ -42,5 +42,3 @@ def running_service(namespace):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
-
-

@@ -33,7 +33,9 @@ class Sidecar(Daemon):
     def stop(self, signal_number=signal.SIGTERM):
         """A crash, a leak or any other sanitizer report shows in the exit status."""
         status = super().stop(signal_number)
-        assert status == 0 or self.killed, f"tidemark ended with status {status}:\n{self.log[-20000:]}"
+        assert status == 0 or self.killed, (
+            f"tidemark ended with status {status}:\n{self.log[-20000:]}"
+        )
         return status
 
     def kill(self):
@@ -79,7 +81,9 @@ class Sidecar(Daemon):
     def decision(self, **labels):
         """The recommended replicas and their reason."""
         metrics = self.metrics()
-        reasons = [found["reason"] for found, _ in metrics.select("tidemark_decision_info", **labels)]
+        reasons = [
+            found["reason"] for found, _ in metrics.select("tidemark_decision_info", **labels)
+        ]
         return metrics.value("tidemark_recommended_replicas", **labels), *reasons
 
     def samples(self, **labels):

@@ -23,7 +23,11 @@ def past(start_prometheus):
     times = clock.scrapes()[::2]
     found = shop.cadvisor(times, cores) + shop.istio(times, lambda ms: 100 * cores(ms))
     found.append(shop.counter("own_total", times, lambda ms: 300 * cores(ms), path='/a"b\\c'))
-    noise = shop.cadvisor(times, 9, "istio-proxy") + shop.cadvisor(times, 9, "") + shop.istio(times, 50, "source")
+    noise = (
+        shop.cadvisor(times, 9, "istio-proxy")
+        + shop.cadvisor(times, 9, "")
+        + shop.istio(times, 50, "source")
+    )
     prometheus.write(found + noise + pods(1, "api-gateway").cadvisor(times, 7))
     live = cut(found + shop.cpu_requests(times[-30:]), clock.at(DAYS * 1440 - 6))
     return prometheus, live
@@ -37,13 +41,17 @@ def coming(sidecar, signal="cpu_cores", horizon="1h"):
     return sidecar.value(f"tidemark_forecast_{signal}", horizon=horizon, bound="mid")
 
 
-@pytest.mark.parametrize("signals", [{}, {"requests": 'own_total{path=~`/a"b\\\\.`}'}], ids=["built_in", "own"])
+@pytest.mark.parametrize(
+    "signals", [{}, {"requests": 'own_total{path=~`/a"b\\\\.`}'}], ids=["built_in", "own"]
+)
 def test_a_new_workload_knows_its_seasons(serve, past, signals):
     prometheus, live = past
     api = {"namespace": "shop", "name": "api", "signals": signals}
-    sidecar = serve({"prometheus": {"url": prometheus.url, "queries_per_second": 20}, "workloads": [api]})
+    sidecar = serve(
+        {"prometheus": {"url": prometheus.url, "queries_per_second": 20}, "workloads": [api]}
+    )
     sidecar.write([one._replace(labels=one.labels | {"cluster": "eu"}) for one in live])
-    periods = int(sidecar.wait_for_log(r'warmed up from history.* periods=(\d+)')[1])
+    periods = int(sidecar.wait_for_log(r"warmed up from history.* periods=(\d+)")[1])
     # Every period from the first that has a rate up to the live ones, and none of those.
     assert DAYS * 1440 - 7 <= periods <= DAYS * 1440 - 5
     assert coming(sidecar) == pytest.approx(2.4, rel=0.1)
@@ -78,7 +86,13 @@ def test_decisions_do_not_wait_and_a_failure_is_retried(serve, past, tmp_path):
     with Gateway(prometheus.address) as gateway:
         threading.Thread(target=gateway.serve_forever, daemon=True).start()
         access = {"bearer_token_file": str(token), "headers": {"X-Scope-OrgID": "shop"}}
-        config = {"prometheus": {"url": f"http://127.0.0.1:{gateway.server_port}", "history": "4d", **access}}
+        config = {
+            "prometheus": {
+                "url": f"http://127.0.0.1:{gateway.server_port}",
+                "history": "4d",
+                **access,
+            }
+        }
         sidecar = serve(config)
         sidecar.write(live)
         eventually(lambda: gateway.seen)

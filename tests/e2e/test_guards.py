@@ -17,13 +17,21 @@ TOKYO = ZoneInfo("Asia/Tokyo")
 
 @pytest.mark.parametrize("policy", POLICIES)
 def test_rates_are_limited_both_ways(serve, policy):
-    limits = {"scale_up": {"max_pods": 4, "max_percent": 50}, "scale_down": {"max_pods": 3, "per": "2m"}}
-    sidecar, clock = serve(settings({"policy": policy, "pod_cpu": 8, **limits}, stale_after="1d")), Clock(80)
+    limits = {
+        "scale_up": {"max_pods": 4, "max_percent": 50},
+        "scale_down": {"max_pods": 3, "per": "2m"},
+    }
+    sidecar, clock = (
+        serve(settings({"policy": policy, "pod_cpu": 8, **limits}, stale_after="1d")),
+        Clock(80),
+    )
 
     def cores(ms):
         return 160 if clock.at(20) < ms <= clock.at(35) else 8
 
-    decisions = [sidecar.decision() for _ in stream(sidecar, pods(40).cadvisor(clock.scrapes(), cores))]
+    decisions = [
+        sidecar.decision() for _ in stream(sidecar, pods(40).cadvisor(clock.scrapes(), cores))
+    ]
     counts = [count for count, _ in decisions[2:]]
     assert all(after - before <= max(4, (before + 1) // 2) for before, after in pairwise(counts))
     assert all(before - after <= 3 for before, after in zip(counts, counts[2:], strict=False))
@@ -40,15 +48,20 @@ def test_a_schedule_goes_by_the_configured_zone(serve, policy):
         "hours": during,
         "weekday": during | {"days": [f"{start:%A}"]},
         "date": during | {"dates": [f"{start:%F}..{start + timedelta(days=2):%F}"]},
-        "otherday": during | {"days": f"{start + timedelta(days=1):%a}-{start + timedelta(days=6):%a}"},
+        "otherday": during
+        | {"days": f"{start + timedelta(days=1):%a}-{start + timedelta(days=6):%a}"},
         "otherdate": during | {"dates": f"{start + timedelta(days=1):%F}"},
         "otherhours": during | {"from": during["to"], "to": during["from"]},
     }
-    workloads = [{"namespace": "shop", "name": name, "schedules": [one]} for name, one in schedules.items()]
+    workloads = [
+        {"namespace": "shop", "name": name, "schedules": [one]} for name, one in schedules.items()
+    ]
     sidecar = serve(settings({"policy": policy}, timezone="Asia/Tokyo", workloads=workloads))
     for name in schedules:
         sidecar.write(pods(4, name).series(Clock(15).scrapes(), cores=2))
-        assert (sidecar.decision(workload=name) == (30, "schedule")) != name.startswith("other"), name
+        assert (sidecar.decision(workload=name) == (30, "schedule")) != name.startswith("other"), (
+            name
+        )
 
 
 def test_a_schedule_is_only_a_floor(serve):
@@ -60,7 +73,10 @@ def test_a_schedule_is_only_a_floor(serve):
 def test_a_pause_stops_patches_until_it_is_lifted(cluster, namespace, serve):
     for name in ("web", "control"):
         cluster.create_workload(namespace, name, replicas=2)
-    targets = [scaling.target(namespace, "web", paused=True, min_replicas=3), scaling.target(namespace, "control")]
+    targets = [
+        scaling.target(namespace, "web", paused=True, min_replicas=3),
+        scaling.target(namespace, "control"),
+    ]
     sidecar = scaling.start(serve, cluster.kubeconfig, targets)
     for name in ("web", "control"):
         scaling.demand(sidecar, namespace, name, pods=7)
@@ -79,7 +95,11 @@ def test_patches_keep_to_the_rate(cluster, namespace, serve):
     scaling.demand(sidecar, namespace, "web", pods=10)
     eventually(lambda: len(scaling.events(sidecar, msg="patched")) == 3)
     patches = scaling.events(sidecar, msg="patched")
-    assert [(patch["to"], patch["reason"]) for patch in patches] == [(5, "scale_up_limit"), (8, "scale_up_limit"), (10, "demand")]
+    assert [(patch["to"], patch["reason"]) for patch in patches] == [
+        (5, "scale_up_limit"),
+        (8, "scale_up_limit"),
+        (10, "demand"),
+    ]
     times = [datetime.fromisoformat(patch["time"]) for patch in patches]
     assert all(after - before >= timedelta(seconds=1.99) for before, after in pairwise(times))
 
@@ -99,7 +119,9 @@ def test_floors_by_the_clock_need_no_data_and_never_scale_down(cluster, namespac
     sidecar = scaling.start(serve, cluster.kubeconfig, targets, {"stale_after": "3s"})
     scaling.demand(sidecar, namespace, "stopped", pods=2)
     eventually(lambda: cluster.replicas(namespace, "stopped") == 6)
-    eventually(lambda: all(cluster.replicas(namespace, name) == case[2] for name, case in cases.items()))
+    eventually(
+        lambda: all(cluster.replicas(namespace, name) == case[2] for name, case in cases.items())
+    )
     assert sidecar.reason(workload="stopped") == "fallback"
     assert sidecar.reason(workload="event") == "schedule"
 
@@ -107,7 +129,9 @@ def test_floors_by_the_clock_need_no_data_and_never_scale_down(cluster, namespac
 def test_it_backs_off_from_a_fight(cluster, namespace, serve):
     for name in ("web", "control"):
         cluster.create_workload(namespace, name, replicas=2)
-    sidecar = scaling.start(serve, cluster.kubeconfig, [scaling.target(namespace, name) for name in ("web", "control")])
+    sidecar = scaling.start(
+        serve, cluster.kubeconfig, [scaling.target(namespace, name) for name in ("web", "control")]
+    )
     scaling.demand(sidecar, namespace, "web", pods=7)
     for _ in range(3):
         eventually(lambda: cluster.replicas(namespace, "web") == 7)
@@ -123,7 +147,9 @@ def test_it_backs_off_from_a_fight(cluster, namespace, serve):
 
 def test_a_backlog_patches_nothing_until_it_is_fresh(cluster, namespace, serve):
     cluster.create_workload(namespace, "web", replicas=10)
-    sidecar = scaling.start(serve, cluster.kubeconfig, [scaling.target(namespace, "web")], {"period": "60s"})
+    sidecar = scaling.start(
+        serve, cluster.kubeconfig, [scaling.target(namespace, "web")], {"period": "60s"}
+    )
     eventually(lambda: sidecar.value("tidemark_current_replicas") == 10)
     clock, web = Clock(90), pods(10)
     web.namespace = namespace
@@ -141,7 +167,9 @@ def test_a_backlog_patches_nothing_until_it_is_fresh(cluster, namespace, serve):
 
 def test_one_shard_far_ahead_of_another_is_doubt(cluster, namespace, serve):
     cluster.create_workload(namespace, "web", replicas=10)
-    sidecar = scaling.start(serve, cluster.kubeconfig, [scaling.target(namespace, "web")], {"period": "60s"})
+    sidecar = scaling.start(
+        serve, cluster.kubeconfig, [scaling.target(namespace, "web")], {"period": "60s"}
+    )
     eventually(lambda: sidecar.value("tidemark_current_replicas") == 10)
     web, times = pods(10), history(minutes=60)
     web.namespace = namespace

@@ -40,7 +40,11 @@ def test_idle_connections_make_way(serve):
 
 def test_a_trickle_is_cut_off_and_an_idle_sender_is_not(serve):
     sidecar = serve({"server": {"request_timeout": "1s"}})
-    with connect(sidecar) as trickle, connect(sidecar) as mute, closing(web.connect(sidecar.address)) as idle:
+    with (
+        connect(sidecar) as trickle,
+        connect(sidecar) as mute,
+        closing(web.connect(sidecar.address)) as idle,
+    ):
         idle.request("GET", "/-/ready")
         idle.getresponse().read()
         trickle.sendall(b"POST /api/v1/write HTTP/1.1\r\nContent-Length: 9999\r\n\r\n")
@@ -61,7 +65,9 @@ def test_unfinished_bodies_cannot_fill_the_memory(serve):
         for _ in range(20):
             with suppress(ConnectionError):
                 connection = stack.enter_context(connect(sidecar))
-                connection.sendall(b"POST /api/v1/write HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % (size + 1))
+                connection.sendall(
+                    b"POST /api/v1/write HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % (size + 1)
+                )
                 connection.sendall(bytes(size))
         assert eventually(lambda: sidecar.value(DROPPED, cause="memory") >= 3)
         sidecar.write(pods(4).cadvisor(Clock(10).scrapes(), 3))
@@ -83,7 +89,9 @@ def test_a_known_workload_grows_while_new_ones_are_refused(serve):
     web = pods(8).cadvisor(clock.scrapes(), 4)
     sidecar.write(cut(web[:4], until_ms=clock.at(10)))
     sidecar.metrics()
-    sidecar.write([one for i in range(300) for one in pods(1, f"junk{i}x").cadvisor(clock.scrapes(9), 1)])
+    sidecar.write(
+        [one for i in range(300) for one in pods(1, f"junk{i}x").cadvisor(clock.scrapes(9), 1)]
+    )
     refused = sidecar.samples(cause="over_limit")
     sidecar.write(cut(web, clock.at(10)))
     assert sidecar.samples(cause="over_limit") == refused > 0
@@ -98,7 +106,10 @@ def test_refused_pods_block_a_scale_down(serve):
 
 
 def test_models_past_the_limit_are_refused(serve):
-    sidecar, times = serve(settings(max_models=3, workloads=[{"namespace": "shop", "name": "web"}])), Clock(10).scrapes()
+    sidecar, times = (
+        serve(settings(max_models=3, workloads=[{"namespace": "shop", "name": "web"}])),
+        Clock(10).scrapes(),
+    )
     for name in ("a", "b", "c", "d", "web"):
         sidecar.write(pods(2, name).series(times, 2))
     assert sidecar.value("tidemark_workloads") == 3

@@ -34,12 +34,7 @@ def test_the_service_leads_to_the_port_that_is_listened_on(cluster, template):
 
 
 def test_the_account_gains_only_the_scale_subresource_and_the_list_of_hpas(cluster, namespace):
-    def rights(account):
-        user = f"--as=system:serviceaccount:tidemark:{account}"
-        table = cluster.kubectl("auth", "can-i", "--list", "-n", namespace, user).stdout
-        return {" ".join(row.split()) for row in table.splitlines()}
-
-    assert rights("tidemark") - rights("anyone") == {
+    assert cluster.rights("tidemark", "tidemark", namespace) == {
         "deployments.apps/scale [] [] [get patch]",
         "statefulsets.apps/scale [] [] [get patch]",
         "horizontalpodautoscalers.autoscaling [] [] [list]",

@@ -69,7 +69,14 @@ def test_a_bad_file_leaves_the_old_settings(running, bad, cause):
         (settings(period="30s"), (8, 8)),
         (settings(max_lateness="2h", replica_labels=[]), (8, 8)),
         (settings(workloads=[{"namespace": "shop", "name": "web", "min_replicas": 9}]), (9, 9)),
-        (settings(workloads=[{"namespace": "shop", "name": "web", "signals": {"cpu": "own_cpu_total"}}]), (12, 12)),
+        (
+            settings(
+                workloads=[
+                    {"namespace": "shop", "name": "web", "signals": {"cpu": "own_cpu_total"}}
+                ]
+            ),
+            (12, 12),
+        ),
     ],
     ids=["policy", "bound", "period", "rings", "listed", "signal"],
 )

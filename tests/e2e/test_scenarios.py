@@ -51,11 +51,17 @@ def test_resets_markers_and_newcomers(serve):
     selector = {"requests": 'hits_total{app="web"}'}
     web = {"namespace": "shop", "name": "web", "signals": selector}
     sidecar, clock = serve(settings(period="15s", workloads=[web])), Clock(1)
-    readings = {"a": [1000, 1150, 30, 180], "b": [500, 650, 800, STALE], "c": [None, None, 9000, 9150]}
+    readings = {
+        "a": [1000, 1150, 30, 180],
+        "b": [500, 650, 800, STALE],
+        "c": [None, None, 9000, 9150],
+    }
     rates = []
     for i, ms in enumerate(clock.scrapes(0, 0.75)):
         scrape = {pod: values[i] for pod, values in readings.items() if values[i] is not None}
-        sidecar.write([series("hits_total", [(ms, v)], app="web", pod=p) for p, v in scrape.items()])
+        sidecar.write(
+            [series("hits_total", [(ms, v)], app="web", pod=p) for p, v in scrape.items()]
+        )
         rates.append(sidecar.value("tidemark_requests_per_second"))
     assert rates[1:] == pytest.approx([20, 12, 20])
 
@@ -65,7 +71,9 @@ def test_a_rollout_without_markers_keeps_the_demand(serve, counted):
     sidecar, clock, web = serve(settings(SIZED)), Clock(45), pods(100)
     # Four waves of 25: each starts its pods, and ends as many old ones two minutes later.
     lives = [(pod, 0, 22 + i // 25 * 2.5) for i, pod in enumerate(web.pods)]
-    lives += [(pod.replace("7d9f8", "5c4b2"), 20 + i // 25 * 2.5, 99) for i, pod in enumerate(web.pods)]
+    lives += [
+        (pod.replace("7d9f8", "5c4b2"), 20 + i // 25 * 2.5, 99) for i, pod in enumerate(web.pods)
+    ]
     samples, totals = {pod: [] for pod, *_ in lives}, Counter()
     for ms in clock.scrapes():
         serving = [pod for pod, born, died in lives if clock.at(born) < ms <= clock.at(died)]
@@ -119,7 +127,9 @@ def test_a_pair_counts_once_and_fails_over(serve, label, extra, death, ending):
             assert metrics.value("tidemark_requests_per_second") == pytest.approx(100, rel=1e-4)
             assert metrics.value(RECOMMENDED) == 10
     assert forecast(sidecar, "low") == pytest.approx(5, rel=1e-3)
-    assert sidecar.value("tidemark_series_forecast", horizon="1m", bound="mid") == pytest.approx(100)
+    assert sidecar.value("tidemark_series_forecast", horizon="1m", bound="mid") == pytest.approx(
+        100
+    )
     assert sidecar.samples(cause="other_replica") > 0
     assert sidecar.samples(outcome="refused") == 0
 

@@ -17,7 +17,14 @@ from scene import Clock, pods, settings
 from sidecar import write_yaml
 from waiting import eventually
 
-GUARDED = [("GET", "/metrics"), ("POST", "/api/v1/write"), ("POST", "/api/v1/read"), ("POST", "/-/reload"), ("GET", "/"), ("GET", "/-/ready/../../metrics")]
+GUARDED = [
+    ("GET", "/metrics"),
+    ("POST", "/api/v1/write"),
+    ("POST", "/api/v1/read"),
+    ("POST", "/-/reload"),
+    ("GET", "/"),
+    ("GET", "/-/ready/../../metrics"),
+]
 
 
 def basic(user, password):
@@ -68,7 +75,9 @@ def test_secrets_rotate_and_a_missing_file_admits_nobody(serve, secret):
 def test_client_certificates(serve, tmp_path):
     ours, theirs = Authority(tmp_path), Authority(tmp_path, "other")
     trusted = shutil.copy(ours.cert, tmp_path / "clients.crt")
-    sidecar = serve({"server": {"tls_config": ours.issue("server") | {"client_ca_file": str(trusted)}}})
+    sidecar = serve(
+        {"server": {"tls_config": ours.issue("server") | {"client_ca_file": str(trusted)}}}
+    )
     with pytest.raises((ConnectionError, http.client.HTTPException)):
         sidecar.get("/-/healthy")
     sidecar.tls = ours.context()
@@ -109,21 +118,35 @@ def test_the_servers_certificate_rotates(serve, tmp_path):
 def test_files_that_cannot_be_used_stop_the_start(tmp_path):
     authority = Authority(tmp_path)
     mismatched = authority.issue("server") | {"key_file": authority.files["key_file"]}
-    for server, cause in [({"tls_config": mismatched}, "certificate's key"), ({"bearer_token_file": "/dev/null"}, "is empty")]:
+    for server, cause in [
+        ({"tls_config": mismatched}, "certificate's key"),
+        ({"bearer_token_file": "/dev/null"}, "is empty"),
+    ]:
         config = write_yaml(tmp_path / "t.yaml", {"server": server})
         assert cause in run("serve", "--listen", "127.0.0.1:0", "--config", config, status=1).stderr
 
 
-def test_prometheus_writes_and_reads_with_a_certificate_and_a_token(serve, start_prometheus, tmp_path, secret):
+def test_prometheus_writes_and_reads_with_a_certificate_and_a_token(
+    serve, start_prometheus, tmp_path, secret
+):
     authority = Authority(tmp_path)
     tls = authority.issue("server") | {"client_ca_file": authority.cert}
     sidecar = serve({"server": {"tls_config": tls, "bearer_token_file": str(secret)}})
     sidecar.url = sidecar.url.replace("http", "https")
-    access = {"tls_config": authority.issue("client") | {"ca_file": authority.cert}, "authorization": {"credentials_file": str(secret)}}
+    access = {
+        "tls_config": authority.issue("client") | {"ca_file": authority.cert},
+        "authorization": {"credentials_file": str(secret)},
+    }
     scrape = scrape_config("tidemark", sidecar.address, scheme="https", **access)
-    scrape["metric_relabel_configs"] = [{"source_labels": ["__name__"], "regex": "process_.*", "action": "keep"}]
+    scrape["metric_relabel_configs"] = [
+        {"source_labels": ["__name__"], "regex": "process_.*", "action": "keep"}
+    ]
     prometheus = start_prometheus(
-        {"scrape_configs": [scrape], "remote_write": [remote_write_config(sidecar) | access], "remote_read": [remote_read_config(sidecar) | access]}
+        {
+            "scrape_configs": [scrape],
+            "remote_write": [remote_write_config(sidecar) | access],
+            "remote_read": [remote_read_config(sidecar) | access],
+        }
     )
     assert eventually(lambda: prometheus.value('tidemark_samples_total{cause="unused"}'))
 
@@ -132,7 +155,14 @@ def test_pushes_carry_a_certificate_and_rotating_credentials(serve, tmp_path, se
     authority, password = Authority(tmp_path), tmp_path / "password"
     password.write_text("wrong")
     tls = authority.issue("server") | {"client_ca_file": authority.cert}
-    receiver = serve({"server": {"tls_config": tls, "basic_auth": {"username": "ada", "password_file": str(secret)}}})
+    receiver = serve(
+        {
+            "server": {
+                "tls_config": tls,
+                "basic_auth": {"username": "ada", "password_file": str(secret)},
+            }
+        }
+    )
     target = {
         "url": f"https://{receiver.address}/api/v1/write",
         "basic_auth": {"username": "ada", "password_file": str(password)},
@@ -146,6 +176,8 @@ def test_pushes_carry_a_certificate_and_rotating_credentials(serve, tmp_path, se
 
 
 def test_the_binary_is_hardened():
-    facts = execute("readelf", "--wide", "--program-headers", "--dynamic", "--dyn-syms", TIDEMARK).stdout
+    facts = execute(
+        "readelf", "--wide", "--program-headers", "--dynamic", "--dyn-syms", TIDEMARK
+    ).stdout
     assert all(mark in facts for mark in ("GNU_RELRO", "BIND_NOW", "PIE", "__stack_chk_fail"))
     assert "RWE" not in facts

@@ -13,7 +13,10 @@ def check(tmp_path, text, status=0):
     return run("check", write_yaml(tmp_path / "t.yaml", text), status=status)
 
 
-@pytest.mark.parametrize("page", ["settings.md", "signals.md", "auto.md", "guards.md", "security.md", "lare.md", "fixed.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["settings.md", "signals.md", "auto.md", "guards.md", "security.md", "lare.md", "fixed.md"],
+)
 def test_the_manuals_examples_are_valid(tmp_path, page):
     for text in examples(page, "yaml"):
         assert "is valid" in check(tmp_path, text).stdout

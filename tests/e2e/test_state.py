@@ -17,13 +17,24 @@ from scene import MINUTE, Clock, cut, pods, settings
 from waiting import eventually
 from workload import history
 
-MODELS = ("tidemark_forecast_", "tidemark_series_forecast", "tidemark_series_drift", "tidemark_trend_", "tidemark_recommended_", "tidemark_cooldown_")
+MODELS = (
+    "tidemark_forecast_",
+    "tidemark_series_forecast",
+    "tidemark_series_drift",
+    "tidemark_trend_",
+    "tidemark_recommended_",
+    "tidemark_cooldown_",
+)
 ENTRY = {"forecasts": [{"name": "queue", "match": "queue_depth"}]}
 
 
 def learned(sidecar):
     samples = sidecar.metrics().samples
-    return sorted((name, *sorted(labels.items()), value) for name, labels, value in samples if name.startswith(MODELS))
+    return sorted(
+        (name, *sorted(labels.items()), value)
+        for name, labels, value in samples
+        if name.startswith(MODELS)
+    )
 
 
 def wave(ms):
@@ -79,7 +90,9 @@ def test_learning_goes_on_where_it_stopped(serve, keep):
     assert forecasts[0] == forecasts[1]
 
 
-@pytest.mark.parametrize("change", [{"period": "30s"}, {"timezone": "Asia/Kolkata"}, {"defaults": {"startup": "5m"}}])
+@pytest.mark.parametrize(
+    "change", [{"period": "30s"}, {"timezone": "Asia/Kolkata"}, {"defaults": {"startup": "5m"}}]
+)
 def test_seasons_outlive_other_settings(serve, keep, change):
     clock = Clock(3 * 1440)
 
@@ -96,8 +109,12 @@ def test_seasons_outlive_other_settings(serve, keep, change):
     assert coming == pytest.approx(700, rel=0.1)
 
 
-@pytest.mark.parametrize(("state", "minutes_needed"), [("none", 5), ("young", 3), ("whole", 1), ("old", 5)])
-def test_no_scale_down_before_a_full_cooldown_of_data(cluster, namespace, serve, keep, state, minutes_needed):
+@pytest.mark.parametrize(
+    ("state", "minutes_needed"), [("none", 5), ("young", 3), ("whole", 1), ("old", 5)]
+)
+def test_no_scale_down_before_a_full_cooldown_of_data(
+    cluster, namespace, serve, keep, state, minutes_needed
+):
     cluster.create_workload(namespace, "web", replicas=10)
     config = {"stale_after": "1h", "workloads": [scaling.target(namespace, "web")]}
     clock, web = Clock(60), pods(10)
@@ -163,7 +180,11 @@ def test_a_disk_without_room_is_reported_and_scaling_goes_on(cluster, namespace,
     cluster.create_workload(namespace, "web", replicas=2)
     config = {"period": "1s", "workloads": [scaling.target(namespace, "web")]}
     # The limit on a file's size fails a write part of the way, as a full disk does.
-    sidecar = serve(config, [*keep, "--kubeconfig", cluster.kubeconfig], wrapper=["prlimit", "--fsize=40000:unlimited"])
+    sidecar = serve(
+        config,
+        [*keep, "--kubeconfig", cluster.kubeconfig],
+        wrapper=["prlimit", "--fsize=40000:unlimited"],
+    )
     eventually(lambda: sidecar.value("tidemark_state_last_save_successful") == 1)
     before = (keep[1] / "state").read_bytes()
     scaling.demand(sidecar, namespace, "web", pods=5)

@@ -16,7 +16,10 @@ NOW_MS = 1_767_657_600_000
 
 
 def writes():
-    web, times = Workload("shop", "web", replicas=1, __replica__="a"), history(3, step_ms=45_000, end_ms=NOW_MS)
+    web, times = (
+        Workload("shop", "web", replicas=1, __replica__="a"),
+        history(3, step_ms=45_000, end_ms=NOW_MS),
+    )
     cpu = web.series(times, 1, 10) + web.cpu_limits(times, 1) + web.throttling(times, 0.5)
     latency = web.istio_latency(times, 10, 0.1) + web.istio_native_latency(times, 10, 0.1)
     return [cpu, latency, cpu[:2] + stale(cpu, NOW_MS + 1), [web.gauge("queue_depth", times, -3)]]
@@ -25,7 +28,9 @@ def writes():
 def reads():
     for kind, value in enumerate(["tidemark_cpu_usage_cores", "up", "tidemark_.*", "(a|b)+"]):
         matcher = integer(1, kind) + delimited(2, "__name__") + delimited(3, value)
-        yield delimited(1, integer(1, NOW_MS - 900_000) + integer(2, NOW_MS) + delimited(3, matcher))
+        yield delimited(
+            1, integer(1, NOW_MS - 900_000) + integer(2, NOW_MS) + delimited(3, matcher)
+        )
 
 
 def states():
@@ -46,9 +51,12 @@ def seeds():
         "write_v1": map(encode_v1, writes()),
         "write_v2": map(encode_v2, writes()),
         "read": reads(),
-        "selector": [b'up{app=~"a.*",b!=\'\\u00e9\\n\'}', b'{"a.b", c!~`x|y`,}'],
+        "selector": [b"up{app=~\"a.*\",b!='\\u00e9\\n'}", b'{"a.b", c!~`x|y`,}'],
         "settings": [text.encode() for page in pages for text in manual.examples(page, "yaml")],
-        "csv": [table(rows, "Time,A").encode(), b'sep=;\nDate;requests\n"01.03.2026 12:00";1,5\n2026-03-01T13:00:00+01:00;2'],
+        "csv": [
+            table(rows, "Time,A").encode(),
+            b'sep=;\nDate;requests\n"01.03.2026 12:00";1,5\n2026-03-01T13:00:00+01:00;2',
+        ],
         "state": states(),
     }
 

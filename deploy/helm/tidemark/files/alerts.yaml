@@ -1,0 +1,139 @@
+# Prometheus alert rules for Tidemark: list this file under rule_files. See docs/alerts.md.
+# `max by` gives one alert a workload, however many copies of a series there are.
+groups:
+  - name: tidemark
+    rules:
+      # No `for`: the score already sums up several periods, whatever their length.
+      - alert: TidemarkForecastDrift
+        expr: max by (cluster, namespace, workload, workload_type) (tidemark_forecast_drift) > 1
+        labels:
+          severity: info
+        annotations:
+          summary: Demand has left what the forecast expects.
+          description: >-
+            {{ $labels.namespace }}/{{ $labels.workload }} has a drift score of
+            {{ $value | printf "%.1f" }}. Look for a release, an outage upstream or new traffic.
+
+      - alert: TidemarkDataStale
+        expr: max by (cluster, namespace, workload, workload_type) (tidemark_data_stale) == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Tidemark has no fresh samples of a workload.
+          description: >-
+            {{ $labels.namespace }}/{{ $labels.workload }} is not scaled while its data is stale.
+            Check its scrape targets and Prometheus's remote-write queue.
+
+      - alert: TidemarkStuckAtMaximum
+        expr: >-
+          max by (cluster, namespace, workload, workload_type)
+          (tidemark_decision_info{reason="max_replicas"}) == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A workload needs more pods than max_replicas allows.
+          description: >-
+            {{ $labels.namespace }}/{{ $labels.workload }} has been held down for 15 minutes.
+            Raise max_replicas or the pods' CPU request.
+
+      - alert: TidemarkPatchesFailing
+        expr: max by (cluster, namespace, workload, workload_type) (tidemark_actuation_failing) == 1
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: Tidemark cannot read or patch a workload's replicas.
+          description: >-
+            {{ $labels.namespace }}/{{ $labels.workload }} is not being scaled.
+            Tidemark's log and tidemark_actuations_total give the cause.
+
+      # tidemark_actuation_failing exists only in scale and hpa mode, so observed workloads stay quiet.
+      - alert: TidemarkScalingBlocked
+        expr: >-
+          max by (cluster, namespace, workload, workload_type, reason)
+          (tidemark_decision_info{
+          reason=~"ambiguous_cluster|hpa_missing|hpa_present|keda_owned|no_data|unknown_pod_size"})
+          and on (cluster, namespace, workload, workload_type) tidemark_actuation_failing
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A workload is to be scaled, but Tidemark will not scale it.
+          description: >-
+            {{ $labels.namespace }}/{{ $labels.workload }} is left alone because of
+            {{ $labels.reason }}.
+
+      - alert: TidemarkRefusingSamples
+        expr: max by (cluster, cause) (rate(tidemark_samples_total{outcome="refused"}[5m])) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Tidemark keeps refusing samples.
+          description: >-
+            {{ $value | printf "%.2g" }} samples a second are refused as {{ $labels.cause }}.
+
+      - alert: TidemarkReplicasContested
+        expr: >-
+          max by (cluster, namespace, workload, workload_type) (tidemark_actuation_contested) == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: Something else keeps resetting the replicas.
+          description: Tidemark has backed off. Remove replicas from the manifest being applied.
+
+      - alert: TidemarkReloadFailed
+        expr: min by (cluster) (tidemark_config_last_reload_successful) == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Tidemark runs on older settings than its file has.
+          description: The log names the line. A restart with that file would fail.
+
+      - alert: TidemarkSavesFailing
+        expr: min by (cluster) (tidemark_state_last_save_successful) == 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Tidemark cannot save its models.
+          description: Scaling goes on. Check the room and the permissions in --data-dir.
+
+      - alert: TidemarkStateDamaged
+        expr: max by (cluster) (tidemark_state_damaged) == 1
+        labels:
+          severity: info
+        annotations:
+          summary: Tidemark found its saved state damaged.
+          description: It set the file aside and is learning anew. Check the disk.
+
+      - alert: TidemarkDroppingConnections
+        expr: max by (cluster, cause) (rate(tidemark_connections_dropped_total[5m])) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Tidemark keeps closing connections that pass a limit.
+          description: Find the client, or raise the limit under server in the settings.
+
+      - alert: TidemarkNoLeader
+        expr: max by (cluster, shard) (tidemark_leader) == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: No replica of Tidemark holds the Lease.
+          description: Nothing is scaled. The log says why the Lease cannot be read or written.
+
+      # The rules above go quiet when their series are gone.
+      - alert: TidemarkAbsent
+        expr: absent(tidemark_decision_info)
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: Prometheus sees no decision from Tidemark.
+          description: Tidemark is down, cannot be reached, or has found no workload.

@@ -1,0 +1,80 @@
+{{- define "tidemark.name" -}}
+{{- ternary .Release.Name (printf "%s-tidemark" .Release.Name) (contains "tidemark" .Release.Name) | trunc 45 | trimSuffix "-" -}}
+{{- end }}
+
+{{/* For what two releases in different namespaces must not share. */}}
+{{- define "tidemark.instance" -}}
+{{- printf "%s.%s" (include "tidemark.name" .) .Release.Namespace | trunc 63 | trimSuffix "-" -}}
+{{- end }}
+
+{{/* Takes (list $ SHARD). */}}
+{{- define "tidemark.shardName" -}}
+{{- include "tidemark.name" (first .) }}{{ if last . }}-s{{ last . }}{{ end -}}
+{{- end }}
+
+{{- define "tidemark.selector" -}}
+app.kubernetes.io/name: tidemark
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "tidemark.labels" -}}
+{{ include "tidemark.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{- define "tidemark.metadata" -}}
+name: {{ include "tidemark.name" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels:
+  {{- include "tidemark.labels" . | nindent 2 }}
+{{- end }}
+
+{{- define "tidemark.secret" -}}
+{{- .Values.auth.existingSecret | default (include "tidemark.name" .) -}}
+{{- end }}
+
+{{- define "tidemark.scheme" -}}
+{{- if .Values.tls.existingSecret }}https{{ else }}http{{ end -}}
+{{- end }}
+
+{{- define "tidemark.podBasics" -}}
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+{{- with pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "priorityClassName" }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+
+{{- define "tidemark.containerBasics" -}}
+image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion | toString) | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+{{- end }}
+
+{{/* Takes (list $ SHARD). */}}
+{{- define "tidemark.settings" -}}
+{{- $ := first . }}
+{{- $features := $.Values.features }}
+{{- $cluster := dict "instance" (include "tidemark.instance" $) "custom_resources" $features.customResources "inspect_pods" $features.inspectPods }}
+{{- $_ := set $cluster "leader_election" (gt (int $.Values.replicas) 1) }}
+{{- $_ := set $cluster "lease_namespace" $.Release.Namespace }}
+{{- $_ := set $cluster "shard" (dict "count" (int $.Values.shards) "index" (last .)) }}
+{{- $server := dict }}
+{{- if $.Values.auth.enabled }}
+{{- $_ := set $server "basic_auth" (dict "username" $.Values.auth.username "password_file" "/etc/tidemark-auth/password") }}
+{{- end }}
+{{- if $.Values.tls.existingSecret }}
+{{- $_ := set $server "tls_config" (dict "cert_file" "/etc/tidemark-tls/tls.crt" "key_file" "/etc/tidemark-tls/tls.key") }}
+{{- end }}
+{{- toYaml (mergeOverwrite (deepCopy $.Values.settings) (dict "kubernetes" $cluster "server" $server)) }}
+{{- end }}

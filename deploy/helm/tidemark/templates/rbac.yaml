@@ -1,0 +1,82 @@
+{{- $features := .Values.features }}
+{{- $acts := or $features.scale $features.hpa }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "tidemark.metadata" . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "tidemark.instance" . }}
+  labels:
+    {{- include "tidemark.labels" . | nindent 4 }}
+rules:
+  {{- range $features.targets }}
+  {{- if or $acts $features.inspectPods }}
+  - {apiGroups: [{{ quote .apiGroup }}], resources: [{{ .resource }}/scale], verbs: [get{{ if $features.scale }}, patch{{ end }}]}
+  {{- end }}
+  {{- if $features.inspectPods }}
+  - {apiGroups: [{{ quote .apiGroup }}], resources: [{{ .resource }}], verbs: [get]}
+  {{- end }}
+  {{- end }}
+  {{- if $acts }}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list{{ if $features.hpa }}, patch{{ end }}]}
+  {{- end }}
+  {{- if $features.inspectPods }}
+  - {apiGroups: [""], resources: [pods], verbs: [list]}
+  {{- end }}
+  {{- if $features.customResources }}
+  - {apiGroups: [tidemark.dev], resources: [predictivescalers], verbs: [list, watch]}
+  - {apiGroups: [tidemark.dev], resources: [predictivescalers/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "tidemark.instance" . }}
+  labels:
+    {{- include "tidemark.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ include "tidemark.instance" . }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "tidemark.name" . }}, namespace: {{ quote .Release.Namespace }}}
+{{- if $features.customResources }}
+---
+# Whoever may edit a namespace's workloads may edit its PredictiveScalers.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "tidemark.instance" . }}-edit
+  labels:
+    {{- include "tidemark.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [tidemark.dev]
+    resources: [predictivescalers]
+    verbs: [get, list, watch, create, update, patch, delete]
+{{- end }}
+{{- if gt (int .Values.replicas) 1 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "tidemark.metadata" . | nindent 2 }}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, update]
+    resourceNames:
+      {{- range until (int .Values.shards) }}
+      - {{ include "tidemark.instance" $ }}{{ if gt (int $.Values.shards) 1 }}-{{ . }}{{ end }}
+      {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "tidemark.metadata" . | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ include "tidemark.name" . }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "tidemark.name" . }}, namespace: {{ quote .Release.Namespace }}}
+{{- end }}

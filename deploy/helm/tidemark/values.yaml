@@ -1,0 +1,77 @@
+image:
+  repository: tidemark # where you pushed the image built from the Dockerfile
+  tag: "" # the chart's appVersion
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicas: 2 # of each shard: all learn, and one acts
+shards: 1 # namespaces are dealt out among them
+
+# Tidemark's settings file: docs/settings.md. The chart adds what the values below call for.
+settings:
+  # What fits the memory limit below.
+  max_models: 2500
+  max_series: 500000
+
+# Each brings only the permissions that it needs.
+features:
+  scale: true # mode: scale
+  hpa: true # mode: hpa
+  customResources: true # PredictiveScaler
+  inspectPods: true # the CPU request and the start-up time, from the API
+  # Kinds that may be targets. Add custom ones as {apiGroup: argoproj.io, resource: rollouts}.
+  targets:
+    - {apiGroup: apps, resource: deployments}
+    - {apiGroup: apps, resource: statefulsets}
+
+auth:
+  enabled: true
+  username: tidemark
+  # A Secret with the keys username and password. Without one, the chart makes a password.
+  # Set it under Argo CD, which would make a new password at every sync.
+  existingSecret: ""
+  # Namespaces that get a copy of the chart's Secret, such as that of Prometheus.
+  copyTo: []
+
+tls:
+  existingSecret: "" # with tls.crt, tls.key and ca.crt, for *.RELEASE.NAMESPACE.svc
+
+remoteWrite:
+  extraMetrics: [] # names for the keep-list, from the signals of PredictiveScalers
+
+persistence:
+  enabled: true # false keeps the models only while the pod lives
+  size: 1Gi
+  storageClassName: ""
+
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+  limits: {memory: 1Gi}
+
+serviceMonitor:
+  enabled: false
+  labels: {} # kube-prometheus-stack wants release: ITS_RELEASE
+  interval: 30s
+prometheusRule:
+  enabled: false
+  labels: {}
+dashboard:
+  enabled: false # a ConfigMap for Grafana's sidecar
+  labels: {grafana_dashboard: "1"}
+networkPolicy:
+  enabled: false
+  from: # who may reach the port
+    - namespaceSelector: {}
+      podSelector:
+        matchLabels: {app.kubernetes.io/name: prometheus}
+podDisruptionBudget:
+  enabled: false
+
+logFormat: logfmt
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {} # by default, a shard's replicas prefer different nodes
+extraVolumes: [] # for files that the settings name
+extraVolumeMounts: []

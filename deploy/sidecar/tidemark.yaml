@@ -1,0 +1,7 @@
+# Tidemark's settings: see docs/settings.md.
+kubernetes:
+  leader_election: true # each Prometheus replica has a sidecar, and only one may act
+  custom_resources: false
+  inspect_pods: false
+prometheus:
+  url: http://127.0.0.1:9090 # to warm up from

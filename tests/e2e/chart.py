@@ -1,0 +1,97 @@
+"""The Helm chart on a real API server. There is no kubelet, so `Release.start` plays one."""
+
+import base64
+import re
+
+import yaml
+
+from cluster import succeed
+from programs import ROOT, require
+from sidecar import write_yaml
+
+CHART = ROOT / "deploy/helm/tidemark"
+SCALER = ("tidemark.dev/v1alpha1", "PredictiveScaler")
+QUICK = {"period": "1s", "defaults": {"policy": "fixed", "target": 1}}
+
+
+class Release:
+    def __init__(self, cluster, folder, **values):
+        self.cluster, self.folder, self.namespace = cluster, folder, cluster.new_namespace()
+        self.instance = f"tidemark.{self.namespace}"
+        self.install(**values)
+        self.kubeconfig = cluster.kubeconfig_of(self.namespace, "tidemark")
+
+    def helm_command(self, *arguments):
+        where = ["--kubeconfig", self.cluster.folder / "kubeconfig", "--namespace", self.namespace]
+        return [require("helm"), *arguments, *where]
+
+    def helm(self, *arguments):
+        return succeed(*self.helm_command(*arguments), env={"HOME": self.folder}).stdout
+
+    def install(self, **values):
+        path = write_yaml(self.folder / "values.yaml", {"replicas": 1} | values)
+        self.notes = self.helm("upgrade", "--install", "tidemark", CHART, "--values", path)
+
+    def get(self, api_version, kind, name="tidemark"):
+        return self.cluster.get(api_version, kind, self.namespace, name)
+
+    def mount(self, pod, root):
+        """Writes the pod's volumes under `root`, and returns a function that moves paths there."""
+        volumes = {volume["name"]: volume for volume in pod["volumes"]}
+        mounts = {one["mountPath"]: one["name"] for one in pod["containers"][0]["volumeMounts"]}
+        pattern = "|".join(sorted(mounts, key=len, reverse=True))
+
+        def relocate(text):
+            return re.sub(pattern, lambda found: f"{root}{found[0]}", text)
+
+        for path, name in mounts.items():
+            folder, volume, files = root / path[1:], volumes.get(name, {}), {}
+            folder.mkdir(parents=True, exist_ok=True)
+            if "configMap" in volume:
+                files = self.get("v1", "ConfigMap", volume["configMap"]["name"])["data"]
+            if "secret" in volume:
+                data = self.get("v1", "Secret", volume["secret"]["secretName"])["data"]
+                files = {key: base64.b64decode(value).decode() for key, value in data.items()}
+            for key, text in files.items():
+                (folder / key).write_text(relocate(text))
+        return relocate
+
+    def start(self, serve, pod_name="tidemark-0"):
+        """The binary with that pod's arguments, files and account, but on loopback."""
+        owner = self.get("apps/v1", "StatefulSet", pod_name.rpartition("-")[0])
+        pod, root = owner["spec"]["template"]["spec"], self.folder / pod_name
+        relocate = self.mount(pod, root)
+        _, *arguments = pod["containers"][0]["args"]
+        flags = [relocate(word) for word in arguments if not word.startswith(("--listen", "--log"))]
+        sidecar = serve(None, [*flags, "--log-format=json", "--kubeconfig", self.kubeconfig])
+        sidecar.password_file = root / "etc/tidemark-auth/password"
+        if sidecar.password_file.exists():
+            secret = base64.b64encode(b"tidemark:" + sidecar.password_file.read_bytes()).decode()
+            sidecar.headers = {"Authorization": f"Basic {secret}"}
+        return sidecar
+
+    def remote_write(self, sidecars):
+        """The block in the notes, aimed at `sidecars`, which are by the name of their pod."""
+        block = re.search(r"^remote_write:\n.*?\n\n", self.notes, re.M | re.S)[0]
+        entries = yaml.safe_load(block)["remote_write"]
+        for entry in entries:
+            pod, rest = re.fullmatch(r"http://([^.]+)\.(.*)", entry["url"]).groups()
+            assert rest == f"tidemark.{self.namespace}.svc:9201/api/v1/write"
+            entry["url"] = f"{sidecars[pod].url}/api/v1/write"
+            entry["basic_auth"]["password_file"] = str(sidecars[pod].password_file)
+            entry["queue_config"] = {"batch_send_deadline": "200ms"}
+        return entries
+
+
+def create_scaler(cluster, namespace, name, target=None, **spec):
+    spec = {"scaleTargetRef": {"name": target or name}, **spec}
+    return cluster.create(*SCALER, namespace, name, spec=spec)
+
+
+def status_of(cluster, namespace, name):
+    """With each condition under its type too. Empty until it is of the present spec."""
+    scaler = cluster.get(*SCALER, namespace, name)
+    status = scaler.get("status", {})
+    if status.get("observedGeneration") != scaler["metadata"]["generation"]:
+        return {}
+    return status | {condition["type"]: condition for condition in status["conditions"]}

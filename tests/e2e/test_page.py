@@ -1,0 +1,78 @@
+"""The web page, in Chromium."""
+
+import math
+
+import pytest
+
+from browser import Browser
+from waiting import eventually
+from workload import Workload, history
+
+MARKUP = '<img src=x onerror="document.title=1">&kind=a#'
+NAMES = "tbody tr td:first-child"
+
+
+@pytest.fixture
+def browser(tmp_path):
+    with Browser(tmp_path / "profile") as running:
+        yield running
+        assert not running.complaints
+
+
+def feed(sidecar, **labels):
+    def wave(ms):
+        return 3 + math.sin(ms / 600_000)
+
+    web = Workload("shop", "web", replicas=20, **labels)
+    sidecar.write(web.series(history(minutes=90), cores=wave, rps=lambda ms: 100 * wave(ms)))
+
+
+def test_a_thousand_workloads_are_sorted_and_searched(serve, browser):
+    sidecar, times = serve({"defaults": {"policy": "fixed"}}), history(minutes=3, step_ms=30_000)
+    for first in range(0, 1000, 100):
+        loads = {Workload("shop", f"web{n}"): n / 10 for n in range(first, first + 100)}
+        sidecar.write([one for web, cores in loads.items() for one in web.series(times, cores)])
+    browser.open(sidecar.url, NAMES)
+    assert browser.texts(".figures > *")[0].startswith("1,000")
+
+    browser.click("th:nth-child(4) button")
+    assert browser.texts(NAMES)[:2] == ["shop/web999", "shop/web998"]
+    browser.click("th:nth-child(4) button")
+    assert browser.texts(NAMES)[:2] == ["shop/web0", "shop/web1"]
+    browser.type("input", "WEB99")
+    assert browser.texts(NAMES) == ["shop/web99", *(f"shop/web99{n}" for n in range(10))]
+    assert float(browser.texts("tbody td:nth-child(7)")[-1].replace("\N{MINUS SIGN}", "-")) < 0
+
+
+def test_a_workload_has_its_charts_and_label_values_stay_text(serve, browser):
+    sidecar = serve()
+    feed(sidecar, cluster=MARKUP)
+    browser.open(sidecar.url, NAMES)
+    assert browser.texts(NAMES) == [f"{MARKUP}/shop/web"]
+    browser.click("tbody a")
+    titles = set(eventually(lambda: browser.texts("h2")))
+    assert {"Requests a second", "CPU cores", "Replicas", "CPU target", "Cool-down"} < titles
+    assert {"Why", "Recent decisions"} < titles
+    assert len(browser.texts("svg .band")) == 2
+    assert MARKUP in browser.run("document.body.innerText") and not browser.texts("img")
+    urls = [event["request"]["url"] for event in browser.seen("Network.requestWillBeSent")]
+    assert len(urls) > 5 and all(url.startswith((sidecar.url, "data:")) for url in urls)
+
+
+def test_it_fits_a_phone_in_light_and_dark(serve, browser):
+    sidecar, backgrounds = serve(), set()
+    feed(sidecar)
+    for scheme in ("light", "dark"):
+        browser.emulate(360, 740, scheme)
+        for place, ready in [("/", NAMES), ("/#namespace=shop&name=web", "svg")]:
+            browser.open(sidecar.url + place, ready)
+            assert browser.run("document.documentElement.scrollWidth") <= 360
+        backgrounds.add(browser.run("getComputedStyle(document.body).backgroundColor"))
+    assert len(backgrounds) == 2
+
+
+def test_it_says_what_is_missing(serve, browser):
+    listed = {"namespace": "shop", "name": "web", "signals": {"cpu": 'cpu_total{app="<b>"}'}}
+    sidecar = serve({"workloads": [listed]})
+    browser.open(f"{sidecar.url}/#namespace=shop&name=web", ".notice")
+    assert browser.texts(".notice")[-1].endswith('matches no series: cpu_total{app="<b>"}')
