@@ -81,12 +81,11 @@ void saver_tick(struct saver *saver, int64_t period_ms)
     /* The tick that notices the end makes every save seem to take that long. */
     interval_ms = max_i64(
         interval_ms, min_i64(REST_TIMES * (saver->took_ms - FLEET_TICK_MS), LONGEST_INTERVAL_MS));
-    uint64_t samples = fleet_stats(saver->fleet)->samples[SAMPLE_ACCEPTED];
+    uint64_t evaluations = fleet_stats(saver->fleet)->evaluations;
     bool first = !saver->began_ms; /* which shows at once whether the folder can be written */
-    if (first || ((samples != saver->samples || saver->problem) &&
+    if (first || ((evaluations != saver->evaluations || saver->problem) &&
                   clock_steady_ms() - saver->began_ms >= interval_ms)) {
-        saver->samples = samples;
-        fleet_settle(saver->fleet, clock_wall_ms());
+        saver->evaluations = evaluations;
         begin(saver);
     }
 }

@@ -162,7 +162,7 @@ static void on_tick(evutil_socket_t socket, short what, void *context)
 {
     (void)socket, (void)what;
     struct sidecar *sidecar = context;
-    fleet_tick(sidecar->fleet, clock_wall_ms());
+    exporter_tick(sidecar->exporter);
     if (sidecar->saver.dir)
         saver_tick(&sidecar->saver, sidecar->settings->fleet.period_ms);
 }

@@ -7,10 +7,23 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+/* Past this length XXH3 works in 32-bit products, with which two texts that differ in the right two
+ * places collide once in 2^32. */
+enum { PIECE_BYTES = 240 };
+
+static struct key add_piece(struct key key, const char *data, size_t len)
+{
+    XXH128_hash_t hash = XXH3_128bits_withSeed(data, len, key.low);
+    return (struct key){hash.low64 ^ key.high, hash.high64 + key.low};
+}
+
 struct key key_add(struct key key, struct text text)
 {
-    XXH128_hash_t hash = XXH3_128bits_withSeed(text.data, text.len, key.low);
-    return (struct key){hash.low64 ^ key.high, hash.high64 + key.low};
+    for (; text.len > PIECE_BYTES; text.data += PIECE_BYTES, text.len -= PIECE_BYTES) {
+        key = add_piece(key, text.data, PIECE_BYTES);
+        key.low++; /* unlike a part that ends here */
+    }
+    return add_piece(key, text.data, text.len);
 }
 
 struct key key_add_labels(struct key key, struct labels labels)

@@ -33,3 +33,11 @@ bool table_put(struct table *table, struct key key, void *value);
 void table_remove(struct table *table, struct key key);
 /* Frees the slots, not the values. */
 void table_free(struct table *table);
+
+/* A table of millions would take too long to grow at once, so it is made of this many. */
+enum { TABLE_PARTS = 256 };
+
+static inline size_t key_part(struct key key)
+{
+    return key.low >> 24 & (TABLE_PARTS - 1);
+}

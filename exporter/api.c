@@ -1,8 +1,8 @@
 /* The JSON API. */
 #include "base/clock.h"
+#include "engine/fleet/workload.h"
 #include "exporter/describe.h"
-#include "exporter/state.h"
-#include "net/server.h"
+#include "exporter/reply.h"
 
 #include <event2/buffer.h>
 #include <event2/http.h>
@@ -43,20 +43,53 @@ static int refuse(struct http_exchange *exchange, int status, const char *cause)
     return api_answer(exchange, status, json_pack("{ss}", "error", cause));
 }
 
-/* One workload at a time, so that a large fleet is never a large tree. */
-static int on_list(void *context, struct http_exchange *exchange)
+/* NULL for a topic that has ended. */
+static const struct workload *workload_of(const struct topic *topic)
 {
-    struct exporter *exporter = context;
-    int64_t now_ms = clock_wall_ms();
-    exporter_settle(exporter, now_ms);
-    bool written = evbuffer_add_printf(exchange->reply, "{\"standby\":%s,\"workloads\":[",
-                                       exporter_stands_by(exporter) ? "true" : "false") > 0;
-    const struct workload *first = fleet_next_workload(exporter->fleet, NULL);
-    for (const struct workload *one = first; one && written;
-         one = fleet_next_workload(exporter->fleet, one))
-        written = evbuffer_add(exchange->reply, ",", one != first) == 0 &&
-                  put_json(exchange, describe_briefly(one, now_ms));
-    return finish(exchange, 200, written && evbuffer_add(exchange->reply, "]}", 2) == 0);
+    return (const struct workload *)topic->source;
+}
+
+struct listing {
+    struct errand errand;
+    struct registry_walk walk;
+    bool begun, failed;
+    size_t count;
+};
+
+/* One workload at a time, so that a large fleet is never a large tree. */
+static bool list_next(struct chore *chore)
+{
+    struct listing *listing = (struct listing *)chore;
+    struct exporter *exporter = listing->errand.exporter;
+    struct http_exchange *exchange = &listing->errand.exchange;
+    if (!listing->begun) {
+        listing->begun = true;
+        listing->walk = registry_walk_all(&exporter->registry, TOPIC_WORKLOAD);
+        listing->failed = evbuffer_add_printf(exchange->reply, "{\"standby\":%s,\"workloads\":[",
+                                              exporter_stands_by(exporter) ? "true" : "false") < 0;
+    }
+    const struct topic *topic = registry_walk_next(&listing->walk);
+    if (topic && workload_of(topic))
+        listing->failed |=
+            evbuffer_add(exchange->reply, ",", listing->count++ > 0) != 0 ||
+            !put_json(exchange, describe_briefly(workload_of(topic), clock_wall_ms()));
+    return topic && !listing->failed;
+}
+
+static int conclude_list(struct errand *errand, bool finished)
+{
+    return finish(&errand->exchange, 200,
+                  finished && !((struct listing *)errand)->failed &&
+                      evbuffer_add(errand->exchange.reply, "]}", 2) == 0);
+}
+
+static int on_list(void *exporter, struct http_exchange *exchange)
+{
+    struct listing *listing = calloc(1, sizeof *listing);
+    if (!listing)
+        return finish(exchange, 503, false);
+    listing->errand = (struct errand){{.step = list_next}, .conclude = conclude_list};
+    return errand_start(&listing->errand, exporter, exchange);
 }
 
 struct wanted {
@@ -115,18 +148,26 @@ static int answer(struct exporter *exporter, struct http_exchange *exchange,
     return api_answer(exchange, fault && !*view ? 503 : 200, document);
 }
 
-static int on_one(void *context, struct http_exchange *exchange)
+static struct registry_walk walk_for(const struct exporter *exporter, const struct wanted *wanted)
 {
-    struct exporter *exporter = context;
-    struct wanted wanted;
-    if (!read_wanted(exchange, &wanted))
-        return refuse(exchange, 404, "expected /api/v1/workloads/NAMESPACE/NAME");
+    const struct registry *registry = &exporter->registry;
+    struct registry_walk walk = registry_walk_all(registry, TOPIC_WORKLOAD);
+    registry_walk_narrow(registry, &walk, (struct label){TEXT("workload"), text_of(wanted->name)});
+    registry_walk_narrow(registry, &walk,
+                         (struct label){TEXT("namespace"), text_of(wanted->namespace)});
+    return walk;
+}
+
+static int find_and_answer(struct exporter *exporter, struct http_exchange *exchange,
+                           const struct wanted *wanted)
+{
     int64_t now_ms = clock_wall_ms();
-    exporter_settle(exporter, now_ms);
     const struct workload *found = NULL;
     json_t *candidates = json_array();
-    for (const struct workload *one = NULL; (one = fleet_next_workload(exporter->fleet, one));) {
-        if (is_wanted(one, &wanted) && json_array_size(candidates) < MOST_CANDIDATES) {
+    struct registry_walk walk = walk_for(exporter, wanted);
+    for (const struct topic *topic; (topic = registry_walk_next(&walk));) {
+        const struct workload *one = workload_of(topic);
+        if (one && is_wanted(one, wanted) && json_array_size(candidates) < MOST_CANDIDATES) {
             found = one;
             json_array_append_new(
                 candidates, json_pack("{ss% ss}", "cluster", one->place.cluster.data,
@@ -142,6 +183,38 @@ static int on_one(void *context, struct http_exchange *exchange)
     return found ? answer(exporter, exchange, found, now_ms)
                  : refuse(exchange, 404,
                           "no such workload: no sample belongs to it, and no settings name it");
+}
+
+struct lookup {
+    struct errand errand;
+    struct wanted wanted;
+};
+
+static bool only_wait(struct chore *chore)
+{
+    (void)chore;
+    return false;
+}
+
+static int conclude_lookup(struct errand *errand, bool finished)
+{
+    return finished ? find_and_answer(errand->exporter, &errand->exchange,
+                                      &((struct lookup *)errand)->wanted)
+                    : 503;
+}
+
+static int on_one(void *exporter, struct http_exchange *exchange)
+{
+    struct wanted wanted;
+    if (!read_wanted(exchange, &wanted))
+        return refuse(exchange, 404, "expected /api/v1/workloads/NAMESPACE/NAME");
+    if (exporter_settle_few(exporter, walk_for(exporter, &wanted), clock_wall_ms()))
+        return find_and_answer(exporter, exchange, &wanted);
+    struct lookup *lookup = malloc(sizeof *lookup);
+    if (!lookup)
+        return finish(exchange, 503, false);
+    *lookup = (struct lookup){{{.step = only_wait}, .conclude = conclude_lookup}, wanted};
+    return errand_start(&lookup->errand, exporter, exchange);
 }
 
 bool api_add_routes(struct exporter *exporter)

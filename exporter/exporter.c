@@ -3,7 +3,6 @@
 #include "base/arithmetic.h"
 #include "base/clock.h"
 #include "exporter/backfill.h"
-#include "exporter/push.h"
 #include "exporter/state.h"
 #include "net/server.h"
 
@@ -11,7 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PULSE_MS = 100, SELF_INTERVAL_MS = 1000, MAX_PUSH_INTERVAL_MS = 15000 };
+enum { PULSE_MS = 100, SELF_INTERVAL_MS = 1000, MAX_PUSH_INTERVAL_MS = 15000, FEW_TOPICS = 16 };
 
 /* Reports follow the samples by up to a tick, or are made as a query arrives, which is just after
  * the time that it asks about. Dating them from the write lets that query see them. */
@@ -30,9 +29,12 @@ static void on_publish(void *context, void **slot, const struct report *report, 
     enum topic_kind kind = report->kind == REPORT_WORKLOAD ? TOPIC_WORKLOAD : TOPIC_SERIES;
     if (!*slot)
         *slot = registry_open(&exporter->registry, kind, report->labels);
-    if (*slot)
-        registry_update(&exporter->registry, *slot, report->values, report->newest_ms,
-                        effective_ms(exporter, *slot, now_ms));
+    struct topic *topic = *slot;
+    if (!topic)
+        return;
+    topic->source = report;
+    registry_update(&exporter->registry, topic, report->values, report->newest_ms,
+                    effective_ms(exporter, topic, now_ms));
 }
 
 static void on_retract(void *context, void *slot, int64_t now_ms)
@@ -56,7 +58,7 @@ static void describe_push(const struct push *push, double columns[SELF_COLUMNS])
     columns[SELF_PUSH_QUEUE_BYTES] = stats ? (double)stats->queued_bytes : NAN;
 }
 
-static void publish_self(struct exporter *exporter, int64_t now_ms)
+void exporter_publish_self(struct exporter *exporter, int64_t now_ms)
 {
     const struct fleet_stats *stats = fleet_stats(exporter->fleet);
     double columns[SELF_COLUMNS] = {
@@ -87,10 +89,22 @@ static void publish_self(struct exporter *exporter, int64_t now_ms)
                     effective_ms(exporter, exporter->self, now_ms));
 }
 
-void exporter_settle(struct exporter *exporter, int64_t now_ms)
+bool exporter_settle_few(struct exporter *exporter, struct registry_walk walk, int64_t now_ms)
 {
-    fleet_settle(exporter->fleet, now_ms);
-    publish_self(exporter, now_ms);
+    if (walk.next && walk.most > FEW_TOPICS)
+        return false;
+    if (fleet_has_newcomers(exporter->fleet))
+        return false;
+    for (const struct topic *topic; (topic = registry_walk_next(&walk));)
+        if (topic->source)
+            fleet_settle_one(exporter->fleet, topic->source, now_ms);
+    return true;
+}
+
+void exporter_tick(struct exporter *exporter)
+{
+    fleet_begin_round(exporter->fleet, false, clock_wall_ms());
+    chores_wake(exporter);
 }
 
 static void start_timer(struct event *timer, int64_t ms)
@@ -130,8 +144,27 @@ static void on_pulse(evutil_socket_t socket, short events, void *context)
     int64_t now_ms = clock_wall_ms();
     if (exporter_stands_by(exporter) || !push_stats(exporter->push))
         push_forget(&exporter->registry);
-    registry_expire(&exporter->registry, now_ms);
-    publish_self(exporter, now_ms);
+    if (!exporter->chores.begun)
+        registry_expire(&exporter->registry, now_ms);
+    exporter_publish_self(exporter, now_ms);
+}
+
+static bool push_some(struct chore *chore)
+{
+    struct exporter *exporter = (struct exporter *)chore;
+    if (exporter_stands_by(exporter))
+        return false;
+    if (!push_is_under_way(exporter->push))
+        exporter_publish_self(exporter, clock_wall_ms());
+    return push_step(exporter->push, &exporter->registry, clock_wall_ms());
+}
+
+static void end_pushing(struct chore *chore, bool finished)
+{
+    (void)finished;
+    struct exporter *exporter = (struct exporter *)chore;
+    exporter->is_pushing = false;
+    push_end_round(exporter->push);
 }
 
 static void on_push(evutil_socket_t socket, short events, void *context)
@@ -139,11 +172,8 @@ static void on_push(evutil_socket_t socket, short events, void *context)
     (void)socket;
     (void)events;
     struct exporter *exporter = context;
-    int64_t now_ms = clock_wall_ms();
-    if (exporter_stands_by(exporter))
-        return;
-    exporter_settle(exporter, now_ms);
-    push_round(exporter->push, &exporter->registry, now_ms);
+    if (!exporter->is_pushing && !exporter_stands_by(exporter))
+        exporter->is_pushing = chores_add(exporter, &exporter->pushing);
 }
 
 void exporter_reconfigure(struct exporter *exporter, const struct exporter_config *config)
@@ -167,7 +197,8 @@ struct exporter *exporter_create(struct event_base *loop, struct http_server *se
 {
     struct exporter *exporter = malloc(sizeof *exporter);
     if (exporter) {
-        *exporter = (struct exporter){.server = server,
+        *exporter = (struct exporter){.pushing = {push_some, end_pushing, NULL},
+                                      .server = server,
                                       .status = {NAN, NAN, NAN, NAN, NAN, NAN},
                                       .started_ms = clock_wall_ms()};
         registry_init(&exporter->registry, seed);
@@ -179,8 +210,8 @@ struct exporter *exporter_create(struct event_base *loop, struct http_server *se
         exporter->push_timer = event_new(loop, -1, EV_PERSIST, on_push, exporter);
         exporter->backfill = backfill_create(loop, client);
         if (exporter->self && exporter->pulse && exporter->push && exporter->push_timer &&
-            exporter->backfill && exporter_add_routes(exporter) && api_add_routes(exporter) &&
-            page_add_routes(exporter)) {
+            exporter->backfill && chores_init(exporter, loop) && exporter_add_routes(exporter) &&
+            api_add_routes(exporter) && page_add_routes(exporter)) {
             exporter_reconfigure(exporter, config);
             return exporter;
         }
@@ -194,7 +225,7 @@ void exporter_attach(struct exporter *exporter, struct fleet *fleet)
 {
     exporter->fleet = fleet;
     backfill_attach(exporter->backfill, fleet);
-    publish_self(exporter, clock_wall_ms());
+    exporter_publish_self(exporter, clock_wall_ms());
     schedule_pulse(exporter, clock_steady_ms());
 }
 
@@ -203,6 +234,8 @@ void exporter_destroy(struct exporter *exporter)
     if (!exporter)
         return;
     http_server_remove_routes(exporter->server, exporter);
+    chores_free(exporter);
+    write_request_free(&exporter->written);
     if (exporter->pulse)
         event_free(exporter->pulse);
     if (exporter->push_timer)

@@ -39,6 +39,8 @@ void exporter_destroy(struct exporter *exporter);
 struct fleet_listener exporter_listener(struct exporter *exporter);
 /* Call before the loop runs. */
 void exporter_attach(struct exporter *exporter, struct fleet *fleet);
+/* Call every FLEET_TICK_MS. The exporter runs the fleet's rounds, between its other work. */
+void exporter_tick(struct exporter *exporter);
 /* The old settings are not used afterwards. Pushes that wait for the same URL are kept. */
 void exporter_reconfigure(struct exporter *exporter, const struct exporter_config *config);
 /* The caller's to change, for as long as the exporter lives. */

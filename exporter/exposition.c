@@ -3,18 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-struct page {
-    struct buffer *out;
-    bool whole;
-    const struct metric *introduced; /* the last one to get its HELP and TYPE */
-};
+enum { TOPICS_A_STEP = 64 };
 
-static void put(struct page *page, struct text text)
+static void put(struct scrape *page, struct text text)
 {
-    page->whole = page->whole && buffer_append(page->out, text);
+    page->failed = page->failed || !buffer_append(&page->out, text);
 }
 
-static void put_escaped(struct page *page, struct text text)
+static void put_escaped(struct scrape *page, struct text text)
 {
     size_t start = 0;
     for (size_t i = 0; i < text.len; i++) {
@@ -28,7 +24,7 @@ static void put_escaped(struct page *page, struct text text)
     put(page, (struct text){text.data + start, text.len - start});
 }
 
-static void put_labels(struct page *page, struct labels labels, bool first)
+static void put_labels(struct scrape *page, struct labels labels, bool first)
 {
     for (size_t i = 0; i < labels.count; i++) {
         put(page, first && i == 0 ? TEXT("{") : TEXT(","));
@@ -40,7 +36,7 @@ static void put_labels(struct page *page, struct labels labels, bool first)
 }
 
 /* 17 digits always read back as the same number, but would show 0.8 as 0.80000000000000004. */
-static void put_value(struct page *page, double value)
+static void put_value(struct scrape *page, double value)
 {
     char digits[32];
     snprintf(digits, sizeof digits, " %.15g\n", value);
@@ -49,7 +45,7 @@ static void put_value(struct page *page, double value)
     put(page, text_of(digits));
 }
 
-static void introduce(struct page *page, const struct metric *metric)
+static void introduce(struct scrape *page, const struct metric *metric)
 {
     const char *parts[] = {"# HELP ",   metric->name, " ", metric->help,
                            "\n# TYPE ", metric->name, " ", metric_type(metric),
@@ -59,7 +55,7 @@ static void introduce(struct page *page, const struct metric *metric)
     page->introduced = metric;
 }
 
-static void put_sample(struct page *page, const struct metric *metric, struct labels of_topic,
+static void put_sample(struct scrape *page, const struct metric *metric, struct labels of_topic,
                        struct labels of_variant, double value)
 {
     if (page->introduced != metric)
@@ -72,7 +68,7 @@ static void put_sample(struct page *page, const struct metric *metric, struct la
     put_value(page, value);
 }
 
-static void put_variants(struct page *page, const struct metric *metric, struct labels labels,
+static void put_variants(struct scrape *page, const struct metric *metric, struct labels labels,
                          const double *columns, int64_t newest_ms, int64_t now_ms)
 {
     for (struct series_id id = {metric, 0}; id.variant < metric->variants->count; id.variant++) {
@@ -85,7 +81,7 @@ static void put_variants(struct page *page, const struct metric *metric, struct 
     }
 }
 
-static void put_tally(struct page *page, const struct metric *metric, struct http_tally tally)
+static void put_tally(struct scrape *page, const struct metric *metric, struct http_tally tally)
 {
     char code[16];
     snprintf(code, sizeof code, "%d", tally.status);
@@ -94,25 +90,28 @@ static void put_tally(struct page *page, const struct metric *metric, struct htt
     put_sample(page, metric, (struct labels){0}, (struct labels){items, 2}, (double)tally.requests);
 }
 
-static void put_metric(struct page *page, const struct metric *metric, const struct scrape *scrape)
+static void begin_metric(struct scrape *page, const struct metric *metric, int64_t now_ms)
 {
+    size_t count;
+    const struct http_tally *tallies = http_server_tallies(page->server, &count);
     if (metric->source == FROM_TALLIES) {
-        for (size_t i = 0; i < scrape->tally_count; i++)
-            put_tally(page, metric, scrape->tallies[i]);
+        for (size_t i = 0; i < count; i++)
+            put_tally(page, metric, tallies[i]);
     } else if (metric->kind == TOPIC_PROCESS) {
-        put_variants(page, metric, (struct labels){0}, scrape->process, 0, scrape->now_ms);
-    } else if (metric->kind == TOPIC_SELF || !scrape->only_self) {
-        struct registry_walk walk = registry_walk_all(scrape->registry, metric->kind);
-        for (const struct topic *topic; (topic = registry_walk_next(&walk));)
-            put_variants(page, metric, topic->labels, topic->columns, topic->newest_ms,
-                         scrape->now_ms);
+        put_variants(page, metric, (struct labels){0}, page->process, 0, now_ms);
+    } else if (metric->kind == TOPIC_SELF || !page->only_self) {
+        page->walk = registry_walk_all(page->registry, metric->kind);
     }
 }
 
-bool exposition_write(const struct scrape *scrape, struct buffer *out)
+bool exposition_step(struct scrape *scrape, int64_t now_ms)
 {
-    struct page page = {out, true, NULL};
-    for (size_t i = 0; i < catalog_size; i++)
-        put_metric(&page, &catalog[i], scrape);
-    return page.whole;
+    if (!scrape->walk.next)
+        begin_metric(scrape, &catalog[scrape->next_metric++], now_ms);
+    for (int i = 0; i < TOPICS_A_STEP && scrape->walk.next; i++) {
+        const struct topic *topic = registry_walk_next(&scrape->walk);
+        put_variants(scrape, &catalog[scrape->next_metric - 1], topic->labels, topic->columns,
+                     topic->newest_ms, now_ms);
+    }
+    return !scrape->failed && (scrape->walk.next || scrape->next_metric < catalog_size);
 }

@@ -6,14 +6,20 @@
 
 #define EXPOSITION_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
+/* The caller sets the first four fields, and frees `out`. */
 struct scrape {
     const struct registry *registry;
-    double process[PROCESS_COLUMNS];
-    const struct http_tally *tallies;
-    size_t tally_count;
-    int64_t now_ms;
+    const struct http_server *server;
     bool only_self;
+    double process[PROCESS_COLUMNS];
+
+    struct buffer out;
+    bool failed; /* for lack of memory */
+
+    size_t next_metric;
+    struct registry_walk walk;
+    const struct metric *introduced; /* the last one to get its HELP and TYPE */
 };
 
-/* Appends to `out`. Out of memory: false. */
-bool exposition_write(const struct scrape *scrape, struct buffer *out);
+/* Writes a part of the text. False: that was the last. No topic may be freed in between. */
+bool exposition_step(struct scrape *scrape, int64_t now_ms);

@@ -7,21 +7,26 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { TOPICS_A_STEP = 16 };
+
+/* All zeros between rounds. */
+struct round {
+    struct push *push;
+    int64_t now_ms;
+    struct registry_walk walk;
+    struct buffer batch;
+    size_t samples; /* in `batch` */
+    struct label *labels;
+    size_t label_capacity;
+};
+
 struct push {
     struct event_base *loop;
     struct http_client *client;
     struct push_stats stats;
     size_t queue_count;
     struct push_queue **queues;
-};
-
-struct round {
-    struct push *push;
-    int64_t now_ms;
-    struct buffer batch;
-    size_t samples; /* in `batch` */
-    struct label *labels;
-    size_t label_capacity;
+    struct round round;
 };
 
 struct push *push_create(struct event_base *loop, struct http_client *client)
@@ -125,19 +130,35 @@ static void add_topic(struct round *round, struct topic *topic, const struct ser
     }
 }
 
-void push_round(struct push *push, struct registry *registry, int64_t now_ms)
+bool push_is_under_way(const struct push *push)
 {
-    struct round round = {push, .now_ms = now_ms};
-    for (enum topic_kind kind = 0; kind < TOPIC_PROCESS; kind++) {
-        struct series_id ids[TOPIC_MAX_SERIES];
-        size_t count = catalog_list_series(kind, ids);
-        struct registry_walk walk = registry_walk_all(registry, kind);
-        for (struct topic *topic; (topic = registry_walk_next(&walk));)
-            add_topic(&round, topic, ids, count);
-    }
-    flush(&round);
-    free(round.batch.data);
-    free(round.labels);
+    return push->round.push;
+}
+
+bool push_step(struct push *push, struct registry *registry, int64_t now_ms)
+{
+    struct round *round = &push->round;
+    if (!round->push)
+        *round = (struct round){push, now_ms, .walk = registry_walk_all(registry, 0)};
+    struct series_id ids[TOPIC_MAX_SERIES];
+    size_t count = catalog_list_series(round->walk.kind, ids);
+    for (int i = 0; i < TOPICS_A_STEP && round->walk.next; i++)
+        add_topic(round, registry_walk_next(&round->walk), ids, count);
+    if (round->walk.next)
+        return true;
+    if (round->walk.kind + 1 == TOPIC_PROCESS)
+        return false;
+    round->walk = registry_walk_all(registry, round->walk.kind + 1);
+    return true;
+}
+
+void push_end_round(struct push *push)
+{
+    if (push->round.push)
+        flush(&push->round);
+    free(push->round.batch.data);
+    free(push->round.labels);
+    push->round = (struct round){0};
 }
 
 const struct push_stats *push_stats(const struct push *push)

@@ -15,8 +15,11 @@ void push_configure(struct push *push, const struct exporter_config *config);
 /* Takes NULL. */
 void push_destroy(struct push *push);
 
-/* Queues a sample of each series, and a stale marker for each that ended since the last round. */
-void push_round(struct push *push, struct registry *registry, int64_t now_ms);
+/* A round queues a sample of each series, and a stale marker for each that ended since the last.
+ * This does a part of one. False: call push_end_round. No topic may be freed until then. */
+bool push_step(struct push *push, struct registry *registry, int64_t now_ms);
+bool push_is_under_way(const struct push *push);
+void push_end_round(struct push *push);
 /* No stale marker is owed for what has ended: nothing is pushed, or another replica does it. */
 void push_forget(struct registry *registry);
 /* NULL without targets. */

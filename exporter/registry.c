@@ -134,6 +134,7 @@ void registry_retire(struct registry *registry, struct topic *topic, int64_t tim
     assert(!topic->retired);
     registry_update(registry, topic, NULL, 0, time_ms);
     topic->retired = true;
+    topic->source = NULL;
     TAILQ_INSERT_TAIL(&registry->retired, topic, of_retired);
     registry->retired_count++;
 }

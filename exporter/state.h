@@ -1,9 +1,16 @@
 /* The exporter's inside, shared by the files that serve its routes. */
 #pragma once
+#include "exporter/chores.h"
 #include "exporter/exporter.h"
+#include "exporter/push.h"
 #include "exporter/registry.h"
+#include "proto/write.h"
 
 struct exporter {
+    struct chore pushing; /* first, so that it leads back here */
+    bool is_pushing;
+    struct chores chores;
+    struct write_request written; /* for its memory */
     struct http_server *server;
     struct fleet *fleet;
     struct registry registry;
@@ -23,8 +30,10 @@ struct exporter {
     } lag;
 };
 
-/* Brings every topic up to date. */
-void exporter_settle(struct exporter *exporter, int64_t now_ms);
+void exporter_publish_self(struct exporter *exporter, int64_t now_ms);
+/* Brings the walk's topics up to date, unless they are many or more may be about to appear. Then it
+ * is false, and only a chore would see them all as they are. */
+bool exporter_settle_few(struct exporter *exporter, struct registry_walk walk, int64_t now_ms);
 /* Out of memory: false. */
 bool exporter_add_routes(struct exporter *exporter);
 bool api_add_routes(struct exporter *exporter);

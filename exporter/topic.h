@@ -18,6 +18,7 @@ struct topic {
     double columns[TOPIC_MAX_COLUMNS]; /* unrounded; NaN is unknown */
     int64_t newest_ms;
     struct history history;
+    const struct report *source; /* the fleet's; NULL once retired */
 
     /* Push's: which of catalog_list_series it last sent, and so owes a stale marker. */
     bool pushed[TOPIC_MAX_SERIES];

@@ -17,7 +17,7 @@ struct connection {
     struct evhttp_connection *http; /* NULL until the next turn of the loop */
     int64_t deadline_ms;            /* 0 between requests */
     size_t received, bytes;         /* of the present request; in memory */
-    bool answering, proved;
+    bool waiting, answering, proved;
 };
 
 static struct key key_of(const struct bufferevent *stream)
@@ -125,19 +125,19 @@ static void drop(struct connection *connection, enum drop_cause cause)
  * newcomer must have the chance to prove itself. */
 static struct connection *victim(const struct connections *connections, enum drop_cause cause)
 {
-    struct connection *chosen = NULL, *one;
+    struct connection *chosen = NULL, *oldest = NULL, *one;
     size_t strangers = 0;
     TAILQ_FOREACH (one, &connections->all, link) {
         strangers += !one->proved;
-        if (cause == DROP_MEMORY && !one->bytes)
+        if (one->waiting || (cause == DROP_MEMORY && !one->bytes))
             continue;
+        oldest = oldest ? oldest : one;
         if (!chosen || (chosen->proved && !one->proved) ||
             (cause == DROP_MEMORY && chosen->proved == one->proved && one->bytes > chosen->bytes))
             chosen = one;
     }
-    return cause == DROP_TOO_MANY && strangers <= connections->limits.count / 10 + 1
-               ? TAILQ_FIRST(&connections->all)
-               : chosen;
+    return cause == DROP_TOO_MANY && strangers <= connections->limits.count / 10 + 1 ? oldest
+                                                                                     : chosen;
 }
 
 static void on_sweep(evutil_socket_t unused, short what, void *context)
@@ -149,13 +149,16 @@ static void on_sweep(evutil_socket_t unused, short what, void *context)
         next = TAILQ_NEXT(one, link);
         if (!one->http)
             adopt(one);
-        else if (one->deadline_ms && now_ms > one->deadline_ms)
+        else if (!one->waiting && one->deadline_ms && now_ms > one->deadline_ms)
             drop(one, DROP_TOO_SLOW);
     }
-    while (connections->count > connections->limits.count)
-        drop(victim(connections, DROP_TOO_MANY), DROP_TOO_MANY);
-    while (connections->bytes > connections->limits.total_bytes)
-        drop(victim(connections, DROP_MEMORY), DROP_MEMORY);
+    struct connection *one;
+    while (connections->count > connections->limits.count &&
+           (one = victim(connections, DROP_TOO_MANY)))
+        drop(one, DROP_TOO_MANY);
+    while (connections->bytes > connections->limits.total_bytes &&
+           (one = victim(connections, DROP_MEMORY)))
+        drop(one, DROP_MEMORY);
 }
 
 bool connections_init(struct connections *connections, struct event_base *loop)
@@ -199,14 +202,23 @@ void connections_watch(struct connections *connections, struct bufferevent *stre
     look_soon(connections);
 }
 
-void connections_note_answer(struct connections *connections, struct bufferevent *stream,
-                             bool proved)
+void connections_note_request(struct connections *connections, struct bufferevent *stream,
+                              bool proved)
 {
     struct connection *connection = table_get(&connections->by_stream, key_of(stream));
     if (!connection)
         return;
-    connection->answering = true;
+    connection->waiting = true;
     connection->proved |= proved;
+}
+
+void connections_note_answer(struct connections *connections, struct bufferevent *stream)
+{
+    struct connection *connection = table_get(&connections->by_stream, key_of(stream));
+    if (!connection)
+        return;
+    connection->waiting = false;
+    connection->answering = true;
     connection->received = 0;
     connection->deadline_ms = clock_steady_ms() + connections->limits.reply_ms;
     TAILQ_REMOVE(&connections->all, connection, link);

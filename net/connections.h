@@ -37,7 +37,8 @@ void connections_free(struct connections *connections);
 
 /* For the stream that evhttp is about to be given. */
 void connections_watch(struct connections *connections, struct bufferevent *stream);
-/* Before a whole request is answered. A connection that has proved itself is the last to be
- * dropped. */
-void connections_note_answer(struct connections *connections, struct bufferevent *stream,
-                             bool proved);
+/* A whole request is in. The connection is not dropped until that is answered, and one that has
+ * proved itself is the last to be dropped. */
+void connections_note_request(struct connections *connections, struct bufferevent *stream,
+                              bool proved);
+void connections_note_answer(struct connections *connections, struct bufferevent *stream);

@@ -158,11 +158,24 @@ static int authenticate(struct http_server *server, struct http_exchange *exchan
     return turn_away(server, exchange, 401, unknown, unknown);
 }
 
+/* If the client has gone meanwhile, there is no connection, and sending only frees the request. */
+void http_answer(struct http_exchange *exchange, int status)
+{
+    struct evhttp_connection *connection = evhttp_request_get_connection(exchange->request);
+    if (connection)
+        connections_note_answer(&exchange->server->connections,
+                                evhttp_connection_get_bufferevent(connection));
+    tally(exchange->server, exchange->route, status);
+    if (evhttp_request_get_command(exchange->request) == EVHTTP_REQ_HEAD)
+        clear_reply(exchange);
+    evhttp_send_reply(exchange->request, status, NULL, NULL);
+}
+
 static void on_request(struct evhttp_request *request, void *context)
 {
     struct http_server *server = context;
-    struct http_exchange exchange = {request, TEXT(""), "",
-                                     evhttp_request_get_output_buffer(request)};
+    struct http_exchange exchange = {
+        request, TEXT(""), "", evhttp_request_get_output_buffer(request), server, "other"};
     /* Errors quote the request, which a browser must not take for a page. */
     http_set_header(&exchange, "X-Content-Type-Options", "nosniff");
 
@@ -172,15 +185,14 @@ static void on_request(struct evhttp_request *request, void *context)
         evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
     bool open = bound && bound->route.open;
     int status = open ? 0 : authenticate(server, &exchange, stream);
-    bool proved = !open && !status;
+    connections_note_request(&server->connections, stream, !open && !status);
+    if (bound)
+        exchange.route = bound->route.path;
     if (!status)
         status =
             bound ? run_route(bound, &exchange) : http_reply_line(&exchange, 404, "no such route");
-    connections_note_answer(&server->connections, stream, proved);
-    tally(server, bound ? bound->route.path : "other", status);
-    if (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD)
-        clear_reply(&exchange);
-    evhttp_send_reply(request, status, NULL, NULL);
+    if (status != HTTP_LATER)
+        http_answer(&exchange, status);
 }
 
 static void on_refusal(void *server, int status)

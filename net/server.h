@@ -1,4 +1,4 @@
-/* An HTTP server on the event loop. A handler sees a whole request and answers it at once. */
+/* An HTTP server on the event loop. A handler sees a whole request. */
 #pragma once
 #include "base/error.h"
 #include "base/text.h"
@@ -51,15 +51,20 @@ bool http_is_exposed(const char *bound_address, const struct http_settings *sett
 /* Connections that it has closed, by enum drop_cause. */
 const uint64_t *http_server_drops(const struct http_server *server);
 
-/* Valid while the handler runs. */
+/* Valid until it is answered, and may be copied. */
 struct http_exchange {
     struct evhttp_request *request;
     struct text body;
     const char *rest;       /* of the path, in place of the route's star; not decoded */
     struct evbuffer *reply; /* plain text unless the handler sets Content-Type */
+
+    struct http_server *server;
+    const char *route;
 };
 
-/* Returns the status. */
+enum { HTTP_LATER = 0 };
+
+/* Returns the status; or HTTP_LATER, and calls http_answer before the server is destroyed. */
 typedef int http_handler(void *context, struct http_exchange *exchange);
 
 enum http_method { HTTP_GET /* and HEAD */, HTTP_POST };
@@ -81,6 +86,7 @@ const char *http_get_header(const struct http_exchange *exchange, const char *na
 bool http_get_parameter(const struct http_exchange *exchange, const char *name, char *value,
                         size_t size);
 void http_set_header(struct http_exchange *exchange, const char *name, const char *value);
+void http_answer(struct http_exchange *exchange, int status);
 /* Makes one line of text the whole reply, and returns `status`. */
 int http_reply_line(struct http_exchange *exchange, int status, const char *line);
 

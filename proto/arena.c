@@ -54,10 +54,16 @@ static void drop_chunk(struct arena *arena)
 
 void arena_reset(struct arena *arena)
 {
-    while (arena->chunks && arena->held > CHUNK_BYTES)
-        drop_chunk(arena);
+    size_t held = arena->held;
+    bool kept = held <= arena->keep || held <= CHUNK_BYTES;
+    if (!kept || (arena->chunks && arena->chunks->older)) {
+        arena_free(arena);
+        if (kept)
+            add_chunk(arena, held);
+    }
     if (arena->chunks)
         arena->chunks->used = 0;
+    arena->state = ARENA_OK;
 }
 
 void arena_free(struct arena *arena)

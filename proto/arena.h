@@ -8,16 +8,17 @@
 /* A request that is invalid or too large will be so again; one that met no memory may be resent. */
 enum decode_status { DECODE_OK, DECODE_INVALID, DECODE_NO_MEMORY };
 
-/* Start with all zeros but `limit`. */
+/* Start with all zeros but `limit` and `keep`. */
 struct arena {
     size_t limit, held; /* bytes */
+    size_t keep;        /* the most that a reset keeps, if that is more than a little */
     struct arena_chunk *chunks;
     enum { ARENA_OK, ARENA_OVER_LIMIT, ARENA_NO_MEMORY } state;
 };
 
 /* Not zeroed. Failure: NULL, and `state` says why from then on. */
 void *arena_array(struct arena *arena, size_t count, size_t item_size);
-/* Ends every allocation, and keeps a little memory for the next ones. */
+/* Ends every allocation, and any failure, and keeps some memory for the next ones. */
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);
 

@@ -1,9 +1,12 @@
 #include "proto/block.h"
 
 #include "base/array.h"
+#include "proto/wire.h"
 
 #include <snappy-c.h>
 #include <stdlib.h>
+
+enum { PIECE_BYTES = 256 << 10 };
 
 bool buffer_append(struct buffer *buffer, struct text bytes)
 {
@@ -34,18 +37,40 @@ enum decode_status block_inflate(struct text block, size_t max_bytes, struct buf
     size_t len = 0;
     if (!check_header(block, max_bytes, &len, err))
         return DECODE_INVALID;
-    char *data = malloc(len + 1);
-    if (!data) {
+    if (len >= plain->capacity) {
+        free(plain->data);
+        size_t capacity = len + len / 16 + 1; /* so that the next, slightly longer, fits too */
+        *plain = (struct buffer){malloc(capacity), 0, capacity};
+    }
+    if (!plain->data) {
+        plain->capacity = 0;
         error_set(err, "out of memory");
         return DECODE_NO_MEMORY;
     }
-    if (snappy_uncompress(block.data, block.len, data, &len) != SNAPPY_OK) {
-        free(data);
+    plain->len = 0;
+    if (snappy_uncompress(block.data, block.len, plain->data, &len) != SNAPPY_OK) {
         error_set(err, "corrupt or truncated snappy block");
         return DECODE_INVALID;
     }
-    *plain = (struct buffer){data, len, len};
+    plain->len = len;
     return DECODE_OK;
+}
+
+/* A block is its length and then elements, which refer back only within their own piece. */
+bool block_deflate_piece(struct text plain, size_t *done, struct buffer *block)
+{
+    char header[VARINT_MAX_BYTES];
+    if (!*done && !buffer_append(block, (struct text){header, varint_put(header, plain.len)}))
+        return false;
+    size_t len = plain.len - *done < PIECE_BYTES ? plain.len - *done : PIECE_BYTES;
+    struct buffer piece = {0};
+    if (!block_deflate((struct text){plain.data + *done, len}, &piece))
+        return false;
+    size_t skipped = varint_put(header, len);
+    bool added = buffer_append(block, (struct text){piece.data + skipped, piece.len - skipped});
+    free(piece.data);
+    *done += len;
+    return added;
 }
 
 bool block_deflate(struct text plain, struct buffer *block)

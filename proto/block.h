@@ -16,8 +16,11 @@ static inline struct text buffer_text(struct buffer buffer)
 /* Out of memory: false. */
 bool buffer_append(struct buffer *buffer, struct text bytes);
 
-/* Checks the size that the block claims before allocating it. Failure leaves `plain` alone. */
+/* Checks the size that the block claims before allocating it. It reuses the memory of `plain`,
+ * which the caller frees whatever the status. */
 enum decode_status block_inflate(struct text block, size_t max_bytes, struct buffer *plain,
                                  struct error *err);
 /* Out of memory: false. */
 bool block_deflate(struct text plain, struct buffer *block);
+/* The same in steps, from an empty `block` and a `done` of 0, until `done` is the whole length. */
+bool block_deflate_piece(struct text plain, size_t *done, struct buffer *block);

@@ -57,13 +57,12 @@ enum decode_status read_request_decode(struct text body, struct read_request *re
                                        struct error *err)
 {
     *request = (struct read_request){.arena.limit = READ_MAX_DECODED_BYTES};
-    struct buffer plain;
+    struct buffer plain = {0};
     enum decode_status status = block_inflate(body, READ_MAX_PLAIN_BYTES, &plain, err);
-    if (status != DECODE_OK)
-        return status;
-    ProtobufCMessage *unpacked;
-    status = arena_unpack(&request->arena, &pb__read_request__descriptor, buffer_text(plain),
-                          &unpacked, err);
+    ProtobufCMessage *unpacked = NULL;
+    if (status == DECODE_OK)
+        status = arena_unpack(&request->arena, &pb__read_request__descriptor, buffer_text(plain),
+                              &unpacked, err);
     free(plain.data);
     if (status != DECODE_OK)
         return status;

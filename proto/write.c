@@ -1,218 +1,16 @@
-/* The top level of a request is walked on the wire, and protobuf-c unpacks one series at a time
- * into memory that the next one reuses. That keeps a large request small, and decode_series sees
- * the bytes of each series before any work is spent on them. */
+/* The top level of a request is walked on the wire. Plain series are scanned, and those that the
+ * recogniser knows need nothing more. The others are unpacked. */
 #include "proto/write.h"
 
-#include "proto/histogram.h"
+#include "proto/scan.h"
+#include "proto/unpack.h"
 #include "proto/wire.h"
 
 #include <stdlib.h>
 
 enum { FIELD_V1_SERIES = 1, FIELD_V2_SYMBOL = 4, FIELD_V2_SERIES = 5, FIELD_LIMIT };
-enum { QUOTED_BYTES = 100 };
-
-struct decoder {
-    enum write_version version;
-    struct write_request *request;
-    struct arena scratch;
-    struct text *symbols;
-    size_t symbol_count;
-    size_t series_seen, label_bytes;
-};
-
-/* What the two versions of a series have in common. */
-struct points {
-    Pb__Sample *const *samples;
-    size_t sample_count;
-    Pb__Histogram *const *histograms;
-    size_t histogram_count, exemplar_count;
-};
-
-static int quoted_len(struct text text)
-{
-    return text.len < QUOTED_BYTES ? (int)text.len : QUOTED_BYTES;
-}
-
-/* From here to add_series, false means an invalid series, unless the request's arena ran out. */
-
-static struct label *allocate_labels(struct decoder *decoder, size_t count, struct error *err)
-{
-    if (count <= WRITE_MAX_LABELS)
-        return arena_array(&decoder->request->arena, count, sizeof(struct label));
-    error_set(err, "%zu labels; the limit is %d", count, WRITE_MAX_LABELS);
-    return NULL;
-}
-
-static bool is_sorted(const struct label *items, size_t count)
-{
-    for (size_t i = 1; i < count; i++)
-        if (text_compare(items[i - 1].name, items[i].name) >= 0)
-            return false;
-    return true;
-}
-
-static bool normalize_labels(struct label *items, size_t count, struct labels *labels,
-                             struct error *err)
-{
-    if (!is_sorted(items, count)) {
-        labels_sort(items, count);
-        for (size_t i = 1; i < count; i++)
-            if (text_equal(items[i - 1].name, items[i].name))
-                return error_set(err, "duplicate label \"%.*s\"", quoted_len(items[i].name),
-                                 items[i].name.data);
-    }
-    if (count && items[0].name.len == 0)
-        return error_set(err, "empty label name");
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (items[i].value.len)
-            items[kept++] = items[i];
-    *labels = (struct labels){items, kept};
-    return labels_get(*labels, TEXT("__name__")).len || error_set(err, "no __name__ label");
-}
-
-static struct text move_bytes(char **cursor, ProtobufCBinaryData bytes)
-{
-    struct text moved = {memcpy(*cursor, text_of_bytes(bytes).data, bytes.len), bytes.len};
-    *cursor += bytes.len;
-    return moved;
-}
-
-static bool convert_labels_v1(struct decoder *decoder, const Pb__Series *message,
-                              struct labels *labels, struct error *err)
-{
-    size_t bytes = 0;
-    for (size_t i = 0; i < message->n_labels; i++)
-        bytes += message->labels[i]->name.len + message->labels[i]->value.len;
-    struct label *items = allocate_labels(decoder, message->n_labels, err);
-    char *cursor = items ? arena_array(&decoder->request->arena, bytes, 1) : NULL;
-    if (!cursor)
-        return false;
-    for (size_t i = 0; i < message->n_labels; i++) {
-        items[i].name = move_bytes(&cursor, message->labels[i]->name);
-        items[i].value = move_bytes(&cursor, message->labels[i]->value);
-    }
-    return normalize_labels(items, message->n_labels, labels, err);
-}
-
-static bool convert_labels_v2(struct decoder *decoder, const Pb__SeriesV2 *message,
-                              struct labels *labels, struct error *err)
-{
-    const uint32_t *refs = message->label_refs;
-    if (message->n_label_refs % 2)
-        return error_set(err, "odd number of label references");
-    for (size_t i = 0; i < message->n_label_refs; i++) {
-        if (refs[i] >= decoder->symbol_count)
-            return error_set(err, "label reference %u is outside the %zu symbols", refs[i],
-                             decoder->symbol_count);
-        decoder->label_bytes += decoder->symbols[refs[i]].len;
-    }
-    if (decoder->label_bytes > WRITE_MAX_LABEL_BYTES)
-        return error_set(err, "too large: the request's labels come to more than %d MiB",
-                         WRITE_MAX_LABEL_BYTES >> 20);
-    size_t count = message->n_label_refs / 2;
-    struct label *items = allocate_labels(decoder, count, err);
-    if (!items)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        items[i] = (struct label){decoder->symbols[refs[2 * i]], decoder->symbols[refs[2 * i + 1]]};
-    return normalize_labels(items, count, labels, err);
-}
-
-/* Samples and histograms both start with their time. */
-static int by_time(const void *a, const void *b)
-{
-    int64_t a_ms = *(const int64_t *)a, b_ms = *(const int64_t *)b;
-    return (a_ms > b_ms) - (a_ms < b_ms);
-}
-
-static void sort_by_time(void *points, size_t count, size_t size)
-{
-    if (count > 1)
-        qsort(points, count, size, by_time);
-}
-
-static bool add_series(struct write_request *request, struct labels labels, struct points points,
-                       struct error *err)
-{
-    struct arena *arena = &request->arena;
-    struct sample *samples = arena_array(arena, points.sample_count, sizeof *samples);
-    struct histogram_sample *histograms =
-        arena_array(arena, points.histogram_count, sizeof *histograms);
-    if (!samples || !histograms)
-        return false;
-    for (size_t i = 0; i < points.sample_count; i++)
-        samples[i] = (struct sample){points.samples[i]->timestamp, points.samples[i]->value};
-    for (size_t i = 0; i < points.histogram_count; i++)
-        if (!histogram_convert(points.histograms[i], arena, &histograms[i], err))
-            return false;
-
-    sort_by_time(samples, points.sample_count, sizeof *samples);
-    sort_by_time(histograms, points.histogram_count, sizeof *histograms);
-    if (points.sample_count || points.histogram_count)
-        request->series[request->series_count++] = (struct time_series){
-            labels, samples, points.sample_count, histograms, points.histogram_count};
-    request->samples += points.sample_count;
-    request->histograms += points.histogram_count;
-    request->exemplars += points.exemplar_count;
-    return true;
-}
-
-static struct points points_of(enum write_version version, const ProtobufCMessage *message)
-{
-    if (version == WRITE_V1) {
-        const Pb__Series *v1 = (const Pb__Series *)message;
-        return (struct points){v1->samples, v1->n_samples, v1->histograms, v1->n_histograms,
-                               v1->n_exemplars};
-    }
-    const Pb__SeriesV2 *v2 = (const Pb__SeriesV2 *)message;
-    return (struct points){v2->samples, v2->n_samples, v2->histograms, v2->n_histograms,
-                           v2->n_exemplars};
-}
-
-static void note_invalid(struct decoder *decoder, struct labels labels, const struct error *cause)
-{
-    struct write_request *request = decoder->request;
-    if (request->invalid.series++)
-        return;
-    request->invalid.first = *cause;
-    struct text name = labels_get(labels, TEXT("__name__"));
-    if (name.len)
-        error_wrap(&request->invalid.first, "%.*s", quoted_len(name), name.data);
-    error_wrap(&request->invalid.first, "series %zu", decoder->series_seen);
-}
-
-static enum decode_status decode_series(struct decoder *decoder, struct text bytes,
-                                        struct error *err)
-{
-    struct write_request *request = decoder->request;
-    bool v1 = decoder->version == WRITE_V1;
-    ProtobufCMessage *message;
-    decoder->series_seen++;
-    arena_reset(&decoder->scratch);
-    enum decode_status status =
-        arena_unpack(&decoder->scratch, v1 ? &pb__series__descriptor : &pb__series_v2__descriptor,
-                     bytes, &message, err);
-    if (status != DECODE_OK) {
-        error_wrap(err, "series %zu", decoder->series_seen);
-        return status;
-    }
-
-    struct points points = points_of(decoder->version, message);
-    struct labels labels = {0};
-    bool named = v1 ? convert_labels_v1(decoder, (const Pb__Series *)message, &labels, err)
-                    : convert_labels_v2(decoder, (const Pb__SeriesV2 *)message, &labels, err);
-    if (named && add_series(request, labels, points, err))
-        return DECODE_OK;
-    if (request->arena.state != ARENA_OK)
-        return arena_failure(&request->arena, err);
-    if (decoder->label_bytes > WRITE_MAX_LABEL_BYTES)
-        return DECODE_INVALID;
-    *(named ? &request->invalid.for_values : &request->invalid.for_labels) +=
-        points.sample_count + points.histogram_count;
-    note_invalid(decoder, labels, err);
-    return DECODE_OK;
-}
+/* Enough for 10,000 series a request, which is vmagent's default. */
+enum { KEPT_PLAIN_BYTES = 12 << 20, KEPT_ARENA_BYTES = 2 << 20 };
 
 static uint64_t series_field(enum write_version version)
 {
@@ -251,49 +49,174 @@ static bool take_next(struct text *rest, uint64_t number, struct text *bytes)
     return false;
 }
 
-static enum decode_status read_symbols(struct decoder *decoder, size_t count, struct error *err)
+static bool read_symbols(struct write_request *request, const struct recogniser *recogniser,
+                         size_t count, struct error *err)
 {
-    struct arena *arena = &decoder->request->arena;
-    decoder->symbols = arena_array(arena, count, sizeof *decoder->symbols);
-    if (!decoder->symbols)
-        return arena_failure(arena, err);
-    struct text rest = buffer_text(decoder->request->plain), symbol;
-    while (take_next(&rest, FIELD_V2_SYMBOL, &symbol))
-        decoder->symbols[decoder->symbol_count++] = symbol;
-    if (decoder->symbol_count && decoder->symbols[0].len) {
-        error_set(err, "the first symbol must be empty");
-        return DECODE_INVALID;
+    struct text rest = buffer_text(request->plain), text;
+    while (request->symbol_count < count && take_next(&rest, FIELD_V2_SYMBOL, &text))
+        request->symbols[request->symbol_count++] =
+            (struct symbol){text, recogniser ? key_add(recogniser->seed, text) : (struct key){0}};
+    return !request->symbol_count || !request->symbols[0].text.len ||
+           error_set(err, "the first symbol must be empty");
+}
+
+static enum decode_status scan_all(struct write_request *request,
+                                   const struct recogniser *recogniser, size_t *label_bytes,
+                                   struct error *err)
+{
+    struct scanner scanner = {recogniser, request->symbols, .symbol_count = request->symbol_count};
+    struct scanned scanned;
+    struct text rest = buffer_text(request->plain), bytes;
+    for (size_t i = 0; take_next(&rest, series_field(request->version), &bytes); i++) {
+        request->wire[i] = bytes;
+        request->spellings[i] = !recogniser ? (struct spelling){.kind = SPELLING_NONE}
+                                : request->version == WRITE_V1 ? scan_v1(&scanner, bytes, &scanned)
+                                                               : scan_v2(&scanner, bytes, &scanned);
+        if (!recogniser || request->spellings[i].kind == SPELLING_NONE)
+            continue;
+        size_t count = scanned.sample_count;
+        struct sample *samples = arena_array(&request->arena, count, sizeof *samples);
+        if (!samples)
+            return arena_failure(&request->arena, err);
+        samples[0] = scanned.samples[0];
+        if (count > 1)
+            sort_by_time(memcpy(samples, scanned.samples, count * sizeof *samples), count,
+                         sizeof *samples);
+        request->series[i] = (struct time_series){.samples = samples, .sample_count = count};
+        request->wire[i] = scanned.labels;
+        if ((*label_bytes += scanner.label_bytes) > WRITE_MAX_LABEL_BYTES) {
+            refuse_label_bytes(err);
+            return DECODE_INVALID;
+        }
+    }
+    return DECODE_OK;
+}
+
+static void note_invalid(struct write_request *request, size_t index,
+                         const struct unpacked *unpacked, const struct error *cause)
+{
+    *(unpacked->flaw == SERIES_BAD_LABELS ? &request->invalid.for_labels
+                                          : &request->invalid.for_values) +=
+        unpacked->series.sample_count + unpacked->series.histogram_count;
+    if (request->invalid.series++)
+        return;
+    request->invalid.first = *cause;
+    struct text name = labels_get(unpacked->series.labels, TEXT("__name__"));
+    if (name.len)
+        error_wrap(&request->invalid.first, "%.*s", quoted_len(name), name.data);
+    error_wrap(&request->invalid.first, "series %zu", index + 1);
+}
+
+/* An invalid series is left with no samples. */
+static enum decode_status unpack(struct write_request *request, size_t index, size_t *label_bytes,
+                                 struct error *err)
+{
+    struct time_series *series = &request->series[index];
+    bool scanned = request->spellings[index].kind != SPELLING_NONE;
+    size_t counted_already = 0;
+    struct unpacked unpacked;
+    enum decode_status status = unpack_series(
+        request, request->wire[index], scanned ? &counted_already : label_bytes, &unpacked, err);
+    if (status != DECODE_OK) {
+        if (request->arena.state == ARENA_OK && *label_bytes <= WRITE_MAX_LABEL_BYTES)
+            error_wrap(err, "series %zu", index + 1);
+        return status;
+    }
+    if (scanned) {
+        unpacked.series.samples = series->samples;
+        unpacked.series.sample_count = series->sample_count;
+    }
+    if (unpacked.flaw)
+        note_invalid(request, index, &unpacked, err);
+    else
+        request->exemplars += unpacked.exemplars;
+    *series = unpacked.flaw ? (struct time_series){0} : unpacked.series;
+    return DECODE_OK;
+}
+
+static enum decode_status unpack_the_rest(struct write_request *request, size_t count,
+                                          size_t *label_bytes, struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        enum decode_status status = request->spellings[i].kind <= SPELLING_NEW
+                                        ? unpack(request, i, label_bytes, err)
+                                        : DECODE_OK;
+        if (status != DECODE_OK)
+            return status;
+        const struct time_series *series = &request->series[i];
+        if (!series->sample_count && !series->histogram_count)
+            continue;
+        request->samples += series->sample_count;
+        request->histograms += series->histogram_count;
+        size_t kept = request->series_count++;
+        if (kept == i)
+            continue;
+        request->series[kept] = *series;
+        request->spellings[kept] = request->spellings[i];
+        request->wire[kept] = request->wire[i];
     }
     return DECODE_OK;
 }
 
 enum decode_status write_request_decode(struct text body, enum write_version version,
+                                        const struct recogniser *recogniser,
                                         struct write_request *request, struct error *err)
 {
-    *request = (struct write_request){.arena.limit = WRITE_MAX_DECODED_BYTES};
+    struct arena *arena = &request->arena;
+    request->version = version;
+    arena->limit = WRITE_MAX_DECODED_BYTES;
+    arena->keep = KEPT_ARENA_BYTES;
+    request->scratch.limit = WRITE_MAX_SERIES_BYTES;
     enum decode_status status = block_inflate(body, WRITE_MAX_PLAIN_BYTES, &request->plain, err);
     if (status != DECODE_OK)
         return status;
-    struct text rest = buffer_text(request->plain), bytes;
-    size_t counts[FIELD_LIMIT] = {0};
-    if (!survey(rest, version, counts, err))
+    size_t counts[FIELD_LIMIT] = {0}, label_bytes = 0;
+    if (!survey(buffer_text(request->plain), version, counts, err))
         return DECODE_INVALID;
-    request->series =
-        arena_array(&request->arena, counts[series_field(version)], sizeof *request->series);
-    if (!request->series)
-        return arena_failure(&request->arena, err);
+    size_t count = counts[series_field(version)];
+    size_t symbols = version == WRITE_V2 ? counts[FIELD_V2_SYMBOL] : 0;
+    if (!(request->series = arena_array(arena, count, sizeof *request->series)) ||
+        !(request->spellings = arena_array(arena, count, sizeof *request->spellings)) ||
+        !(request->wire = arena_array(arena, count, sizeof *request->wire)) ||
+        !(request->symbols = arena_array(arena, symbols, sizeof *request->symbols)))
+        return arena_failure(arena, err);
+    if (!read_symbols(request, recogniser, symbols, err))
+        return DECODE_INVALID;
+    if ((status = scan_all(request, recogniser, &label_bytes, err)) != DECODE_OK)
+        return status;
+    if (recogniser)
+        recogniser->recall(recogniser->context, request->spellings, count);
+    return unpack_the_rest(request, count, &label_bytes, err);
+}
 
-    struct decoder decoder = {version, request, .scratch.limit = WRITE_MAX_SERIES_BYTES};
-    if (version == WRITE_V2)
-        status = read_symbols(&decoder, counts[FIELD_V2_SYMBOL], err);
-    while (status == DECODE_OK && take_next(&rest, series_field(version), &bytes))
-        status = decode_series(&decoder, bytes, err);
-    arena_free(&decoder.scratch);
-    return status;
+static bool spell_out(void *request, size_t index)
+{
+    struct error err;
+    return unpack(request, index, &(size_t){0}, &err) == DECODE_OK;
+}
+
+struct delivery write_request_delivery(struct write_request *request)
+{
+    return (struct delivery){request->series, request->series_count, request->spellings, spell_out,
+                             request};
+}
+
+void write_request_clear(struct write_request *request)
+{
+    if (request->plain.capacity > KEPT_PLAIN_BYTES) {
+        free(request->plain.data);
+        request->plain = (struct buffer){0};
+    }
+    arena_reset(&request->arena);
+    arena_reset(&request->scratch);
+    *request = (struct write_request){
+        .plain = request->plain, .arena = request->arena, .scratch = request->scratch};
 }
 
 void write_request_free(struct write_request *request)
 {
     free(request->plain.data);
     arena_free(&request->arena);
+    arena_free(&request->scratch);
+    *request = (struct write_request){0};
 }

@@ -1,6 +1,6 @@
 /* Remote write 1.0 and 2.0: a request's body to series. */
 #pragma once
-#include "base/labels.h"
+#include "base/delivery.h"
 #include "proto/block.h"
 
 enum write_version { WRITE_V1, WRITE_V2 };
@@ -13,9 +13,11 @@ enum {
     WRITE_MAX_LABELS = LABELS_MAX,
 };
 
+/* All zeros is empty. It keeps some memory from one request to the next. */
 struct write_request {
     /* The valid series that have a sample or a histogram, and what the valid ones hold. */
     struct time_series *series;
+    struct spelling *spellings;
     size_t series_count;
     size_t samples, histograms, exemplars;
 
@@ -27,13 +29,22 @@ struct write_request {
     } invalid;
 
     struct buffer plain;
-    struct arena arena;
+    struct arena arena, scratch;
+    enum write_version version;
+    struct text *wire; /* of each series; only its labels, if it was scanned */
+    struct symbol *symbols;
+    size_t symbol_count;
 };
 
 /* The version that a Content-Type asks for. Without one, it is 1.0. */
 bool write_version_of(const char *content_type, enum write_version *version, struct error *err);
 
-/* Whatever the status, the caller ends with write_request_free. */
+/* With a NULL `recogniser`, every series gets its labels from protobuf-c.
+ * Whatever the status, the caller ends with one of the last two functions. */
 enum decode_status write_request_decode(struct text body, enum write_version version,
+                                        const struct recogniser *recogniser,
                                         struct write_request *request, struct error *err);
+struct delivery write_request_delivery(struct write_request *request);
+/* Both leave it ready for the next. */
+void write_request_clear(struct write_request *request);
 void write_request_free(struct write_request *request);

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+enum { LOOKS_A_STEP = 16 };
 static const int64_t OWNER_MEMORY_MS = HOUR_MS, OWNER_SWEEP_MS = 10 * MINUTE_MS;
 
 struct fleet *fleet_create(const struct fleet_config *config, struct fleet_listener listener,
@@ -33,10 +34,12 @@ void fleet_destroy(struct fleet *fleet)
 {
     if (!fleet)
         return;
+    recall_free(&fleet->store.recall); /* at once, rather than series by series */
     directory_free(fleet);
     store_free(&fleet->store);
     owners_free(&fleet->owners);
     rules_free(&fleet->rules);
+    free(fleet->scratch);
     free(fleet);
 }
 
@@ -82,34 +85,66 @@ static void look_after(struct fleet *fleet, struct subject *subject, bool cluste
     }
 }
 
-static void update(struct fleet *fleet, int64_t due_ms, int64_t now_ms)
+void fleet_begin_round(struct fleet *fleet, bool hurried, int64_t now_ms)
 {
+    struct round *round = &fleet->round;
+    if (!hurried)
+        recall_sweep(&fleet->store.recall);
+    if (round->link && !hurried)
+        return;
     fleet->started_ms = fleet->started_ms ? fleet->started_ms : now_ms;
-    bool several = has_several_clusters(fleet), changed = several != fleet->several_clusters;
+    bool several = has_several_clusters(fleet);
+    *round = (struct round){&fleet->subjects,
+                            hurried && fleet->first_due ? fleet->last_due->due_ms : now_ms,
+                            round->clusters_changed || several != fleet->several_clusters};
     fleet->several_clusters = several;
-    timeline_evaluate_due(fleet, due_ms, now_ms);
-    for (struct subject **link = &fleet->subjects; *link;) {
-        look_after(fleet, *link, changed, now_ms);
-        if (subject_is_forgotten(fleet, *link, now_ms)) {
-            timeline_retract(fleet, *link, now_ms);
-            directory_remove(fleet, link);
+}
+
+bool fleet_step(struct fleet *fleet, int64_t now_ms)
+{
+    struct round *round = &fleet->round;
+    if (!round->link)
+        return false;
+    if (timeline_evaluate_next(fleet, round->due_ms, now_ms))
+        return true;
+    for (int looked = 0; looked < LOOKS_A_STEP && *round->link; looked++) {
+        look_after(fleet, *round->link, round->clusters_changed, now_ms);
+        if (subject_is_forgotten(fleet, *round->link, now_ms)) {
+            timeline_retract(fleet, *round->link, now_ms);
+            directory_remove(fleet, round->link);
         } else {
-            link = &(*link)->next;
+            round->link = &(*round->link)->next;
         }
     }
+    fleet->stats.series = fleet->store.series_count;
+    if (*round->link)
+        return true;
     if (fleet->latest_ms - fleet->swept_ms > OWNER_SWEEP_MS) {
         fleet->swept_ms = fleet->latest_ms;
         owners_forget_before(&fleet->owners, fleet->latest_ms - OWNER_MEMORY_MS);
     }
-    fleet->stats.series = fleet->store.series_count;
-}
-
-void fleet_tick(struct fleet *fleet, int64_t now_ms)
-{
-    update(fleet, now_ms, now_ms);
+    *round = (struct round){0};
+    return false;
 }
 
 void fleet_settle(struct fleet *fleet, int64_t now_ms)
 {
-    update(fleet, INT64_MAX, now_ms);
+    fleet_begin_round(fleet, true, now_ms);
+    while (fleet_step(fleet, now_ms))
+        ;
+}
+
+void fleet_settle_one(struct fleet *fleet, const struct report *report, int64_t now_ms)
+{
+    struct subject *subject = (struct subject *)report;
+    if (subject->queued)
+        timeline_evaluate(fleet, subject, now_ms);
+    else
+        look_after(fleet, subject, false, now_ms);
+}
+
+bool fleet_has_newcomers(const struct fleet *fleet)
+{
+    return !fleet->started_ms ||
+           (fleet->first_due && fleet->first_due->due_ms <= fleet->newcomer_due_ms);
 }

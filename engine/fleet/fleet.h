@@ -1,7 +1,7 @@
 /* Every workload and forecast of one sidecar: samples in, reports and advice out.
  * `now_ms` is the wall clock. Pointers are borrowed for the call unless a comment says more. */
 #pragma once
-#include "base/table.h"
+#include "base/delivery.h"
 #include "engine/fleet/config.h"
 #include "engine/fleet/report.h"
 #include "engine/fleet/stats.h"
@@ -12,8 +12,8 @@ struct trace;
 /* Any callback may be NULL. None may call back into the fleet. */
 struct fleet_listener {
     void *context;
-    /* A report is new, has changed or has newer samples behind it. `*slot` belongs to the
-     * listener, and is NULL at first. */
+    /* A report is new, has changed or has newer samples behind it. It stays in place until it is
+     * retracted. `*slot` belongs to the listener, and is NULL at first. */
     void (*publish)(void *context, void **slot, const struct report *report, int64_t now_ms);
     /* The subject of a published report is gone. Not called by fleet_destroy. */
     void (*retract)(void *context, void *slot, int64_t now_ms);
@@ -31,11 +31,23 @@ void fleet_destroy(struct fleet *fleet);
 bool fleet_ingest(struct fleet *fleet, const struct time_series *series, size_t count,
                   int64_t now_ms);
 
-/* Call every FLEET_TICK_MS: learns, decides, notices stale data and forgets what has ended. */
+/* The same, for a request that was decoded with the fleet's recogniser. Nothing else may change
+ * the fleet between the two. */
+struct recogniser fleet_recogniser(struct fleet *fleet);
+bool fleet_deliver(struct fleet *fleet, const struct delivery *delivery, int64_t now_ms);
+
+/* A round learns, decides, notices stale data and forgets what has ended. Begin one at every tick.
+ * One that is `hurried` brings the reports up to date with every sample taken so far. */
 enum { FLEET_TICK_MS = 500 };
-void fleet_tick(struct fleet *fleet, int64_t now_ms);
-/* Brings the reports up to date with every sample taken so far. Call before showing them. */
+void fleet_begin_round(struct fleet *fleet, bool hurried, int64_t now_ms);
+/* Does about one workload's work. False: the round is over. Other calls may come between steps. */
+bool fleet_step(struct fleet *fleet, int64_t now_ms);
+/* A whole hurried round. */
 void fleet_settle(struct fleet *fleet, int64_t now_ms);
+/* Likewise, for the subject of one published report. */
+void fleet_settle_one(struct fleet *fleet, const struct report *report, int64_t now_ms);
+/* Whether settling may publish a report that is not there yet. */
+bool fleet_has_newcomers(const struct fleet *fleet);
 
 const struct fleet_stats *fleet_stats(const struct fleet *fleet);
 
@@ -107,9 +119,6 @@ void fleet_target_facts(struct fleet *fleet, struct key target, struct pod_facts
                         int64_t now_ms);
 
 struct workload;
-/* The first of the published workloads after `previous`, which may be NULL. NULL at the end. */
-const struct workload *fleet_next_workload(const struct fleet *fleet,
-                                           const struct workload *previous);
 /* That of the cluster that is acted on. NULL if there is none. */
 const struct workload *fleet_find_workload(const struct fleet *fleet, const char *namespace,
                                            const char *kind, const char *name);

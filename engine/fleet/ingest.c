@@ -1,14 +1,13 @@
 /* One write request: owner series first, then every other sample in order of time. */
 #include "base/arithmetic.h"
-#include "base/units.h"
+#include "base/array.h"
+#include "engine/fleet/identify.h"
 #include "engine/fleet/pair.h"
-#include "engine/fleet/routing.h"
 #include "engine/fleet/timeline.h"
 
 #include <stdlib.h>
 
-/* As far as Prometheus itself lets a sender's clock run ahead. */
-static const int64_t FURTHEST_AHEAD_MS = 10 * MINUTE_MS;
+enum { PREFETCH_AHEAD = 8, CACHE_LINE = 64, MOST_KEPT_BYTES = 1 << 20 };
 
 /* What is left of one series' samples, or of its histograms. */
 struct cursor {
@@ -25,85 +24,12 @@ struct batch {
     bool has_history; /* some series brought several samples */
 };
 
-static size_t size_of(const struct time_series *series)
-{
-    return series->sample_count + series->histogram_count;
-}
-
-static struct sample sample_at(const struct time_series *series, size_t index)
-{
-    if (index < series->sample_count)
-        return series->samples[index];
-    const struct histogram_sample *histogram = &series->histograms[index - series->sample_count];
-    return (struct sample){histogram->time_ms, histogram->count};
-}
-
-static bool is_timely(int64_t time_ms, int64_t now_ms)
-{
-    return time_ms > 0 && time_ms <= now_ms + FURTHEST_AHEAD_MS;
-}
-
-/* Of the samples that could start a series; 0 if there is none. */
-static int64_t latest_usable_ms(const struct time_series *series, int64_t now_ms)
-{
-    int64_t latest_ms = 0;
-    for (size_t i = 0; i < size_of(series); i++) {
-        struct sample sample = sample_at(series, i);
-        if (is_timely(sample.time_ms, now_ms) && !is_stale_marker(sample.value))
-            latest_ms = max_i64(latest_ms, sample.time_ms);
-    }
-    return latest_ms;
-}
-
 static enum sample_fate fate_of(enum admission admission)
 {
     return admission == ADMITTED      ? SAMPLE_ACCEPTED
            : admission == PAST_LIMIT  ? SAMPLE_OVER_LIMIT
            : admission == BADLY_NAMED ? SAMPLE_BAD_LABELS
                                       : SAMPLE_UNUSED;
-}
-
-static const struct rule *owner_rule(const struct rule *rule)
-{
-    while (rule && rule->route != ROUTE_POD_OWNER && rule->route != ROUTE_REPLICA_SET_OWNER)
-        rule = rule->next;
-    return rule;
-}
-
-/* Gives the fate of a series that has no other use. */
-static enum admission note_owner(struct fleet *fleet, const struct time_series *series,
-                                 int64_t now_ms)
-{
-    struct text metric = labels_get(series->labels, TEXT("__name__"));
-    if (!text_ends_with(metric, TEXT("_owner")))
-        return NOT_WANTED;
-    const struct rule *rule = owner_rule(rules_for(&fleet->rules, metric));
-    int64_t time_ms = rule ? latest_usable_ms(series, now_ms) : 0;
-    return time_ms ? routing_note_owner(fleet, rule->route, series->labels, time_ms) : NOT_WANTED;
-}
-
-/* NULL for a series that nothing takes, and then `admission` says why. */
-static struct series *find_uses(struct fleet *fleet, const struct time_series *series,
-                                int64_t now_ms, enum admission *admission, uint32_t *sender)
-{
-    struct text metric = labels_get(series->labels, TEXT("__name__"));
-    const struct rule *rules = rules_for(&fleet->rules, metric);
-    *admission = NOT_WANTED;
-    if ((!rules && !fleet->rules.for_any_metric) || text_starts_with(metric, TEXT("tidemark_")))
-        return NULL;
-    struct label room[LABELS_MAX];
-    *sender = pair_sender(fleet->config, series->labels, fleet->seed);
-    struct key key = key_add_labels(
-        fleet->seed, *sender ? pair_strip(fleet->config, series->labels, room) : series->labels);
-    struct series *uses = table_get(&fleet->store.series, key);
-    int64_t time_ms = !uses || uses->unsettled ? latest_usable_ms(series, now_ms) : 0;
-    if (!time_ms)
-        return uses;
-    fleet->latest_ms = max_i64(fleet->latest_ms, time_ms);
-    *admission = routing_admit(fleet, rules, series, key, now_ms);
-    if (*admission == ADMITTED)
-        *admission = NOT_WANTED;
-    return table_get(&fleet->store.series, key);
 }
 
 static void add_cursor(struct batch *batch, struct cursor cursor)
@@ -114,16 +40,15 @@ static void add_cursor(struct batch *batch, struct cursor cursor)
     batch->latest_ms = max_i64(batch->latest_ms, cursor.time_ms);
 }
 
-static bool collect(struct fleet *fleet, const struct time_series *series, enum admission as_owner,
-                    struct batch *batch, int64_t now_ms)
+static bool collect(struct fleet *fleet, const struct delivery *delivery, size_t index,
+                    enum admission as_owner, struct batch *batch, int64_t now_ms)
 {
-    enum admission admission;
-    uint32_t sender = 0;
-    struct series *uses = find_uses(fleet, series, now_ms, &admission, &sender);
-    if (admission == NO_MEMORY)
+    const struct time_series *series = &delivery->series[index];
+    struct identity found = identify_uses(fleet, delivery, index, now_ms);
+    if (found.admission == NO_MEMORY)
         return false;
-    if (!uses) {
-        enum sample_fate fate = fate_of(admission == NOT_WANTED ? as_owner : admission);
+    if (!found.uses) {
+        enum sample_fate fate = fate_of(found.admission == NOT_WANTED ? as_owner : found.admission);
         for (size_t i = 0; i < size_of(series); i++)
             fleet->stats
                 .samples[is_timely(sample_at(series, i).time_ms, now_ms) ? fate
@@ -131,10 +56,12 @@ static bool collect(struct fleet *fleet, const struct time_series *series, enum 
         return true;
     }
     batch->has_history |= size_of(series) > 1;
+    struct cursor cursor = {0, series, found.uses, found.sender, 0};
     if (series->sample_count)
-        add_cursor(batch, (struct cursor){0, series, uses, sender, 0});
+        add_cursor(batch, cursor);
+    cursor.next = (uint32_t)series->sample_count;
     if (series->histogram_count)
-        add_cursor(batch, (struct cursor){0, series, uses, sender, (uint32_t)series->sample_count});
+        add_cursor(batch, cursor);
     return true;
 }
 
@@ -207,26 +134,60 @@ static void apply_in_order(struct fleet *fleet, struct batch *heap, int64_t now_
     }
 }
 
-bool fleet_ingest(struct fleet *fleet, const struct time_series *series, size_t count,
-                  int64_t now_ms)
+/* A sample touches a series, its pod and its subject, each found through the one before. */
+static void apply_as_listed(struct fleet *fleet, const struct batch *batch, int64_t now_ms)
 {
-    size_t cursors = 1;
+    const struct ring_shape *shape = &fleet->store.shapes[SHAPE_COUNTER];
+    int64_t slot = period_at(max_i64(batch->latest_ms, 1), shape->period_ms) % shape->slots;
+    const struct cursor *end = batch->cursors + batch->count;
+    for (const struct cursor *cursor = batch->cursors; cursor < end; cursor++) {
+        if (end - cursor > 3 * PREFETCH_AHEAD) {
+            const struct series *far = cursor[3 * PREFETCH_AHEAD].uses;
+            __builtin_prefetch(far);
+            __builtin_prefetch((const char *)far + CACHE_LINE);
+            __builtin_prefetch(&far->settled_in);
+            __builtin_prefetch(&far->amounts[slot]);
+            __builtin_prefetch(cursor[2 * PREFETCH_AHEAD].uses->pod);
+            const struct subject *subject = cursor[PREFETCH_AHEAD].uses->pod->subject;
+            __builtin_prefetch(subject->signals);
+            __builtin_prefetch(&subject->newest_ms);
+            __builtin_prefetch(&subject->queued);
+        }
+        fleet->stats.samples[apply(fleet, cursor, now_ms)]++;
+    }
+}
+
+bool fleet_deliver(struct fleet *fleet, const struct delivery *delivery, int64_t now_ms)
+{
+    size_t count = delivery->count, cursors = count + 1;
     for (size_t i = 0; i < count; i++)
-        cursors += (size_t)(series[i].sample_count > 0) + (series[i].histogram_count > 0);
-    struct batch batch = {malloc(cursors * sizeof *batch.cursors), .earliest_ms = INT64_MAX};
-    enum admission *as_owner = malloc((count + 1) * sizeof *as_owner);
-    bool ok = as_owner && batch.cursors;
+        cursors += delivery->series[i].sample_count && delivery->series[i].histogram_count;
+    size_t bytes = cursors * sizeof(struct cursor) + count;
+    if (!array_reserve(&fleet->scratch, &fleet->scratch_bytes, bytes, 1))
+        return false;
+    struct batch batch = {fleet->scratch, .earliest_ms = INT64_MAX};
+    uint8_t *as_owner = (uint8_t *)(batch.cursors + cursors);
+    bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
-        ok = (as_owner[i] = note_owner(fleet, &series[i], now_ms)) != NO_MEMORY;
+        ok = (as_owner[i] = (uint8_t)identify_owner(fleet, delivery, i, now_ms)) != NO_MEMORY;
     for (size_t i = 0; ok && i < count; i++)
-        ok = collect(fleet, &series[i], as_owner[i], &batch, now_ms);
+        ok = collect(fleet, delivery, i, as_owner[i], &batch, now_ms);
 
     if (ok && (batch.has_history || batch.earliest_ms < batch.latest_ms - fleet->config->period_ms))
         apply_in_order(fleet, &batch, now_ms);
-    for (size_t i = 0; ok && i < batch.count; i++)
-        fleet->stats.samples[apply(fleet, &batch.cursors[i], now_ms)]++;
+    else if (ok)
+        apply_as_listed(fleet, &batch, now_ms);
     fleet->stats.series = fleet->store.series_count;
-    free(batch.cursors);
-    free(as_owner);
+    if (fleet->scratch_bytes > MOST_KEPT_BYTES) {
+        free(fleet->scratch);
+        fleet->scratch = NULL;
+        fleet->scratch_bytes = 0;
+    }
     return ok;
+}
+
+bool fleet_ingest(struct fleet *fleet, const struct time_series *series, size_t count,
+                  int64_t now_ms)
+{
+    return fleet_deliver(fleet, &(struct delivery){series, .count = count}, now_ms);
 }

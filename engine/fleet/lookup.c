@@ -26,12 +26,3 @@ const struct workload *fleet_find_workload(const struct fleet *fleet, const char
             found = one;
     return found;
 }
-
-const struct workload *fleet_next_workload(const struct fleet *fleet,
-                                           const struct workload *previous)
-{
-    struct subject *subject = previous ? previous->subject.next : fleet->subjects;
-    while (subject && !(as_workload(subject) && subject->published))
-        subject = subject->next;
-    return subject ? as_workload(subject) : NULL;
-}

@@ -43,16 +43,34 @@ static struct owner_record *add_record(struct owners *owners, struct key key)
     return record;
 }
 
+static bool says(const struct owner_record *record, struct owner owner)
+{
+    return text_equal(record->kind, owner.kind) && text_equal(record->name, owner.name);
+}
+
+struct owner_record *owners_find_same(const struct owners *owners, enum witness witness,
+                                      struct place place, struct text object, struct owner owner)
+{
+    struct owner_record *record =
+        table_get(&owners->records, key_of(owners, witness, place, object));
+    return record && says(record, owner) ? record : NULL;
+}
+
+void owners_confirm(struct owner_record *record, int64_t time_ms)
+{
+    record->time_ms = max_i64(record->time_ms, time_ms);
+}
+
 bool owners_note(struct owners *owners, enum witness witness, struct place place,
                  struct text object, struct owner owner, int64_t time_ms)
 {
     struct key key = key_of(owners, witness, place, object);
     struct owner_record *record = table_get(&owners->records, key);
-    if (record && (time_ms < record->time_ms || (text_equal(record->kind, owner.kind) &&
-                                                 text_equal(record->name, owner.name)))) {
-        record->time_ms = max_i64(record->time_ms, time_ms);
+    if (record && (time_ms < record->time_ms || says(record, owner))) {
+        owners_confirm(record, time_ms);
         return true;
     }
+    owners->revisions += record != NULL;
     char *text = malloc(owner.kind.len + owner.name.len + 1);
     if (!text || (!record && !(record = add_record(owners, key)))) {
         free(text);
@@ -77,6 +95,7 @@ void owners_forget_before(struct owners *owners, int64_t time_ms)
             continue;
         }
         *link = record->next;
+        owners->revisions++;
         table_remove(&owners->records, record->key);
         free(record->text);
         free(record);

@@ -15,7 +15,8 @@ struct owners {
     struct key seed;
     struct table records;
     struct owner_record *first;
-    uint64_t changes; /* rises whenever an answer of owners_resolve may have changed */
+    uint64_t changes;   /* rises whenever an answer of owners_resolve may have changed */
+    uint32_t revisions; /* rises whenever a record changes or goes */
 };
 
 void owners_free(struct owners *owners);
@@ -26,6 +27,10 @@ bool owners_has(const struct owners *owners, enum witness witness, struct place 
 /* Notes that `object` belongs to `owner`. Out of memory: false. */
 bool owners_note(struct owners *owners, enum witness witness, struct place place,
                  struct text object, struct owner owner, int64_t time_ms);
+/* The record that says just this, or NULL. Valid until `revisions` rises. */
+struct owner_record *owners_find_same(const struct owners *owners, enum witness witness,
+                                      struct place place, struct text object, struct owner owner);
+void owners_confirm(struct owner_record *record, int64_t time_ms);
 void owners_forget_before(struct owners *owners, int64_t time_ms);
 
 struct ownership {

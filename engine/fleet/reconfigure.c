@@ -79,15 +79,6 @@ static void drop_series(struct fleet *fleet, struct subject *subject, bool expec
     subject->dormant |= present && !expected;
 }
 
-/* The new rules may have further uses for the series that stay. */
-static void unsettle(struct subject *subject)
-{
-    EACH_POD (pod, subject)
-        for (size_t role = 0; role < ROLE_COUNT; role++)
-            EACH_SERIES (series, pod, role)
-                series->unsettled = true;
-}
-
 static void move_workload(struct fleet *fleet, struct workload *workload, struct target *target,
                           bool rings_kept)
 {
@@ -125,7 +116,6 @@ static void move_subject(struct fleet *fleet, struct subject *subject,
 {
     struct workload *workload = as_workload(subject);
     bool rings_kept = same_rings(old, fleet->config);
-    unsettle(subject);
     if (workload) {
         move_workload(fleet, workload, table_get(&targets->by_key, workload->target->name.key),
                       rings_kept);
@@ -142,7 +132,8 @@ static void move_subject(struct fleet *fleet, struct subject *subject,
 
 bool fleet_reconfigure(struct fleet *fleet, const struct fleet_config *config, int64_t now_ms)
 {
-    fleet_settle(fleet, now_ms);
+    while (timeline_evaluate_next(fleet, INT64_MAX, now_ms))
+        ;
     struct rules rules;
     struct targets targets = {.seed = fleet->seed};
     if (!rules_init(&rules, config, fleet->seed) || !make_targets(fleet, config, &targets)) {
@@ -160,7 +151,13 @@ bool fleet_reconfigure(struct fleet *fleet, const struct fleet_config *config, i
     targets_replace(&fleet->targets, &targets);
     fleet->owners.changes++;       /* the settings have a say in who owns a pod */
     directory_enrol_listed(fleet); /* one that finds no memory now is made by its first sample */
-    for (struct subject *subject = fleet->subjects; subject; subject = subject->next)
-        timeline_evaluate(fleet, subject, now_ms);
+    /* The rest would take too long at once. Whoever asks about one has it evaluated first. */
+    for (struct subject *subject = fleet->subjects; subject; subject = subject->next) {
+        subject->overtaken = true;
+        if (as_workload(subject) && as_workload(subject)->target->listed)
+            timeline_evaluate(fleet, subject, now_ms);
+        else
+            timeline_queue(fleet, subject, now_ms);
+    }
     return true;
 }

@@ -22,6 +22,7 @@ struct claim {
     struct owner owner;
     struct text pod;
     bool guessed, named_by_istio;
+    struct grounds *grounds;
 };
 
 struct use {
@@ -62,21 +63,24 @@ static bool has_room_for(const struct fleet *fleet, struct subject *subject)
 static enum admission add_use(const struct claim *claim, struct subject *subject, struct use use)
 {
     struct store *store = &claim->fleet->store;
-    for (struct series *old = table_get(&store->series, claim->key); old; old = old->next_use)
+    for (struct series *old = store_first_use(store, claim->key); old; old = old->next_use)
         if (old->pod->subject == subject && old->role == use.role)
             return ADMITTED;
     if (claim->pod.len > LONGEST_POD_NAME)
         return BADLY_NAMED;
+    struct pod *pod = table_get(&store->pods, key_add(subject->key, claim->pod));
+    if (pod && latency_is_outranked(pod, use.role, use.bound)) {
+        claim->grounds->fleeting |= claim->grounds->pod_bucket != 0;
+        claim->grounds->pod_bucket = pod_bucket(pod);
+        return NOT_WANTED;
+    }
     if (!has_room_for(claim->fleet, subject)) {
         if (is_demand(use.role))
             timeline_note_loss(claim->fleet, subject, claim->now_ms);
         return PAST_LIMIT;
     }
-    struct pod *pod = store_pod(store, subject, claim->pod);
-    if (!pod)
+    if (!pod && !(pod = store_pod(store, subject, claim->pod)))
         return NO_MEMORY;
-    if (latency_is_outranked(pod, use.role, use.bound))
-        return NOT_WANTED;
     struct series *series = store_add_series(store, claim->key, pod, use.role, use.shape, use.part);
     if (!series)
         return NO_MEMORY;
@@ -178,6 +182,8 @@ static bool find_by_pod(struct claim *claim)
     struct ownership ownership = owners_resolve(&claim->fleet->owners, claim->place, claim->pod);
     claim->owner = directory_settle(claim->fleet, claim->place, claim->pod, ownership);
     claim->guessed = !ownership.certain;
+    if (claim->grounds->kind != RECALL_GUESS_DECLINED)
+        claim->grounds->kind = claim->guessed ? RECALL_GUESS_DECLINED : RECALL_OWNER_DECLINED;
     return claim->owner.name.len && claim->place.namespace.len;
 }
 
@@ -190,13 +196,17 @@ static bool find_by_istio(struct claim *claim, int64_t time_ms)
         return false;
     struct text prefix = {name.data, name.len < POD_NAME_PREFIX ? name.len : POD_NAME_PREFIX};
     if (text_starts_with(claim->pod, prefix)) {
-        claim->named_by_istio = !text_equal(owner_by_pod_name(claim->pod).name, name) &&
-                                owner_by_istio(claim->pod, name).name.len && !is_full(fleet) &&
+        bool is_news = !text_equal(owner_by_pod_name(claim->pod).name, name) &&
+                       owner_by_istio(claim->pod, name).name.len;
+        claim->grounds->fleeting |= is_news;
+        claim->named_by_istio = is_news && !is_full(fleet) &&
                                 owners_note(&fleet->owners, WITNESS_ISTIO, claim->place, claim->pod,
                                             (struct owner){TEXT(""), name, TEXT("")}, time_ms);
         return find_by_pod(claim);
     }
     /* The series was aggregated or relayed, so its pod says nothing about the kind. */
+    claim->grounds->fleeting |=
+        targets_find_listed(&fleet->targets, claim->place.namespace, name) != NULL;
     struct ownership guess = {{TEXT("StatefulSet"), name, TEXT("")}, false};
     if (!table_get(&fleet->subjects_by_key, directory_key(fleet, claim->place, guess.owner)))
         guess.owner.kind = TEXT("Deployment");
@@ -268,8 +278,10 @@ static bool is_within_reach(const struct fleet *fleet, const struct rule *rule,
 }
 
 enum admission routing_admit(struct fleet *fleet, const struct rule *rules,
-                             const struct time_series *series, struct key key, int64_t now_ms)
+                             const struct time_series *series, struct key key, int64_t now_ms,
+                             struct grounds *grounds)
 {
+    *grounds = (struct grounds){.kind = RECALL_DECLINED};
     enum admission gravest = ADMITTED;
     bool settled = true;
     const struct rule *lists[] = {rules, fleet->rules.for_any_metric};
@@ -288,7 +300,8 @@ enum admission routing_admit(struct fleet *fleet, const struct rule *rules,
                                   NO_OWNER,
                                   pod_described(series->labels),
                                   false,
-                                  false};
+                                  false,
+                                  grounds};
             enum admission admission = NOT_WANTED;
             if (rule->route == ROUTE_TO_FORECAST)
                 admission = add_to_forecast(&claim);
@@ -299,27 +312,52 @@ enum admission routing_admit(struct fleet *fleet, const struct rule *rules,
             gravest = admission > gravest ? admission : gravest;
         }
     }
-    struct series *first = table_get(&fleet->store.series, key);
+    settled &= gravest != PAST_LIMIT && gravest != NO_MEMORY;
+    struct series *first = store_first_use(&fleet->store, key);
     if (first)
-        first->unsettled = !settled || gravest == PAST_LIMIT || gravest == NO_MEMORY;
+        first->settled_in = settled ? fleet->store.era : 0;
     return gravest;
+}
+
+/* What an owner series says. */
+struct statement {
+    enum witness witness;
+    struct text object; /* empty if it says nothing */
+    struct owner owner;
+};
+
+static struct statement statement_of(enum route route, struct labels labels)
+{
+    bool of_pod = route == ROUTE_POD_OWNER;
+    bool controls = !text_is(labels_get(labels, TEXT("owner_is_controller")), "false");
+    return (struct statement){
+        of_pod ? WITNESS_POD_OWNER : WITNESS_REPLICA_SET_OWNER,
+        !controls ? TEXT("")
+        : of_pod  ? OWN_LABEL(labels, "pod")
+                  : OWN_LABEL(labels, "replicaset"),
+        {labels_get(labels, TEXT("owner_kind")), labels_get(labels, TEXT("owner_name")), TEXT("")}};
 }
 
 enum admission routing_note_owner(struct fleet *fleet, enum route route, struct labels labels,
                                   int64_t time_ms)
 {
-    bool of_pod = route == ROUTE_POD_OWNER;
-    enum witness witness = of_pod ? WITNESS_POD_OWNER : WITNESS_REPLICA_SET_OWNER;
-    struct text object = of_pod ? OWN_LABEL(labels, "pod") : OWN_LABEL(labels, "replicaset");
-    struct owner owner = {labels_get(labels, TEXT("owner_kind")),
-                          labels_get(labels, TEXT("owner_name")), TEXT("")};
-    if (!object.len || text_is(labels_get(labels, TEXT("owner_is_controller")), "false"))
+    struct statement said = statement_of(route, labels);
+    if (!said.object.len)
         return NOT_WANTED;
-    if (owner.kind.len + owner.name.len > LONGEST_POD_NAME)
+    if (said.owner.kind.len + said.owner.name.len > LONGEST_POD_NAME)
         return BADLY_NAMED;
-    if (is_full(fleet) && !owners_has(&fleet->owners, witness, place_of(labels), object))
+    if (is_full(fleet) && !owners_has(&fleet->owners, said.witness, place_of(labels), said.object))
         return PAST_LIMIT;
-    return owners_note(&fleet->owners, witness, place_of(labels), object, owner, time_ms)
+    return owners_note(&fleet->owners, said.witness, place_of(labels), said.object, said.owner,
+                       time_ms)
                ? ADMITTED
                : NO_MEMORY;
+}
+
+struct owner_record *routing_owner_record(const struct fleet *fleet, enum route route,
+                                          struct labels labels)
+{
+    struct statement said = statement_of(route, labels);
+    return owners_find_same(&fleet->owners, said.witness, place_of(labels), said.object,
+                            said.owner);
 }

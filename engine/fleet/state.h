@@ -20,7 +20,15 @@ struct fleet {
     struct targets targets;
 
     struct subject *first_due, *last_due; /* those with samples to evaluate, soonest first */
-    int64_t latest_ms;                    /* of any sample */
+    int64_t newcomer_due_ms;              /* of the last of them that had no report yet */
+    struct round {
+        struct subject **link; /* to the next subject to look after; NULL between rounds */
+        int64_t due_ms;
+        bool clusters_changed;
+    } round;
+    void *scratch; /* for one request */
+    size_t scratch_bytes;
+    int64_t latest_ms; /* of any sample */
     int64_t swept_ms;
     int64_t started_ms; /* on the wall clock */
     bool several_clusters;

@@ -36,5 +36,6 @@ enum actuation_result { ACTUATION_RESULTS(AS_ID) ACTUATION_RESULT_COUNT };
 struct fleet_stats {
     uint64_t samples[SAMPLE_FATE_COUNT];
     uint64_t actuations[ACTUATION_RESULT_COUNT];
+    uint64_t evaluations;
     size_t series, workloads, forecast_models; /* held now */
 };

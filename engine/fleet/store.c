@@ -17,11 +17,15 @@ void store_shape(struct store *store, const struct fleet_config *config)
     store->shapes[SHAPE_ANY_COUNTER] = (struct ring_shape){period_ms, slots, true, INFINITY};
     store->shapes[SHAPE_GAUGE] = (struct ring_shape){period_ms, slots, false, 0};
     store->shapes[SHAPE_LAST] = (struct ring_shape){period_ms, 0, false, 0};
+    store->era = (uint16_t)(store->era % UINT16_MAX + 1);
+    recall_free(&store->recall);
 }
 
 void store_free(struct store *store)
 {
-    table_free(&store->series);
+    for (size_t i = 0; i < TABLE_PARTS; i++)
+        table_free(&store->series[i]);
+    recall_free(&store->recall);
     table_free(&store->pods);
 }
 
@@ -49,8 +53,8 @@ struct series *store_add_series(struct store *store, struct key key, struct pod 
 {
     size_t slots = (size_t)store->shapes[shape].slots;
     struct series *series = calloc(1, sizeof *series + slots * sizeof *series->amounts);
-    struct series *other_uses = table_get(&store->series, key);
-    if (!series || !table_put(&store->series, key, series)) {
+    struct series *other_uses = store_first_use(store, key);
+    if (!series || !table_put(&store->series[key_part(key)], key, series)) {
         free(series);
         return NULL;
     }
@@ -63,7 +67,7 @@ struct series *store_add_series(struct store *store, struct key key, struct pod 
                               .next_use = other_uses,
                               .key = key,
                               .part = part,
-                              .role = role};
+                              .role = (uint8_t)role};
     *link = series;
     store->series_count++;
     pod->subject->series_count++;
@@ -72,17 +76,19 @@ struct series *store_add_series(struct store *store, struct key key, struct pod 
 
 static void drop_series(struct store *store, struct series *series)
 {
-    struct series *use = table_get(&store->series, series->key);
+    struct table *table = &store->series[key_part(series->key)];
+    struct series *use = table_get(table, series->key);
+    recall_forget(&store->recall, use);
     if (use != series) {
-        use->unsettled = true;
+        use->settled_in = 0;
         while (use->next_use != series)
             use = use->next_use;
         use->next_use = series->next_use;
     } else if (series->next_use) {
-        series->next_use->unsettled = true;
-        table_put(&store->series, series->key, series->next_use); /* replacing cannot fail */
+        series->next_use->settled_in = 0;
+        table_put(table, series->key, series->next_use); /* replacing cannot fail */
     } else {
-        table_remove(&store->series, series->key);
+        table_remove(table, series->key);
     }
     store->series_count--;
     series->pod->subject->series_count--;
@@ -118,6 +124,7 @@ void store_drop_where(struct store *store, struct subject *subject, series_test 
             link = &pod->next;
         } else {
             *link = pod->next;
+            store->pods_ended[pod_bucket(pod)]++;
             table_remove(&store->pods, pod->key);
             free(pod);
         }

@@ -1,18 +1,35 @@
 /* Owns the pods and the series, and finds them by key. */
 #pragma once
 #include "engine/fleet/config.h"
+#include "engine/fleet/recall.h"
 #include "engine/fleet/subject.h"
 
 enum shape { SHAPE_CPU, SHAPE_COUNTER, SHAPE_ANY_COUNTER, SHAPE_GAUGE, SHAPE_LAST, SHAPE_COUNT };
 
+enum { POD_BUCKETS = 4096 };
+
 struct store {
-    struct table series; /* the first use of each label set */
+    struct table series[TABLE_PARTS]; /* the first use of each label set */
     struct table pods;
+    struct recall recall;
     struct ring_shape shapes[SHAPE_COUNT];
     size_t series_count;
+    uint16_t era;                     /* of the rules; never 0 */
+    uint32_t pods_ended[POD_BUCKETS]; /* by pod_bucket; the first stays 0 */
 };
 
-/* For a store of all zeros, or one that holds no series of another shape. */
+static inline struct series *store_first_use(const struct store *store, struct key key)
+{
+    return table_get(&store->series[key_part(key)], key);
+}
+
+static inline uint16_t pod_bucket(const struct pod *pod)
+{
+    return (uint16_t)(1 + pod->key.high % (POD_BUCKETS - 1));
+}
+
+/* For a store of all zeros, or one that holds no series of another shape. It starts an era, since
+ * new rules may have further uses for the series that stay. */
 void store_shape(struct store *store, const struct fleet_config *config);
 /* After every subject's pods have been dropped. */
 void store_free(struct store *store);

@@ -27,31 +27,34 @@ enum role {
 };
 
 enum { DEMAND_ROLES = ROLE_VALUE + 1 };
+enum { SERIES_ALIASES = 2 }; /* one for each server of a pair */
 
+/* What each sample touches comes first. */
 struct series {
     struct ring ring;
     const struct ring_shape *shape;
     struct pod *pod;
-    struct series *next;     /* of its pod and role; those of one `part` are neighbours */
     struct series *next_use; /* with the same labels, in another role or subject */
+    uint32_t sender;         /* a hash of the replica label of the Prometheus that it follows */
+    uint8_t role;
+    bool forsaken;       /* its sender has marked it stale, and the other has not */
+    uint16_t settled_in; /* of the first use: the store's era in which it had all its uses */
+    struct series *next; /* of its pod and role; those of one `part` are neighbours */
+    uint32_t part;       /* series that share one measure the same container; 0 for none */
+    float bound;         /* of a latency bucket, as in `pod->latency_bound` */
+    float threshold;     /* for a native histogram, in its unit */
+    uint32_t aliases[SERIES_ALIASES]; /* where the recall may point to it */
+    int64_t echo_ms;                  /* the other sender's last sample */
     struct key key;
-    uint32_t part;   /* series that share one measure the same container; 0 for none */
-    float bound;     /* of a latency bucket, as in `pod->latency_bound` */
-    float threshold; /* for a native histogram, in its unit */
-    uint32_t sender; /* a hash of the replica label of the Prometheus that it follows */
-    int64_t echo_ms; /* the other one's last sample */
-    enum role role;
-    bool forsaken;  /* its sender has marked it stale, and the other has not */
-    bool unsettled; /* of the first use: the labels may have more uses than they have been given */
     double amounts[];
 };
 
 struct pod {
     struct subject *subject;
+    int64_t born_ms; /* its first sample of demand; 0 before */
     struct pod *next;
     struct series *series[ROLE_COUNT];
     struct key key;
-    int64_t born_ms;   /* its first sample of demand; 0 before */
     int64_t marked_ms; /* its last stale marker */
     uint32_t revision; /* a hash of its ReplicaSet's name; 0 if unknown */
     /* The largest bucket within the threshold. Infinite for a native histogram, which wins. */

@@ -11,12 +11,21 @@ static const int64_t SETTLE_MS = 2500;
 /* In a backlog, one shard can run far ahead of another. This much later, both have been heard. */
 static const int64_t SHARD_SKEW_MS = 10 * SECOND_MS;
 
+/* The rings hold no period before this one once a sample of `time_ms` is in. */
+static int64_t oldest_waiting(const struct fleet_config *config, int64_t time_ms)
+{
+    return period_at(max_i64(time_ms - config->max_lateness_ms - config->period_ms, 1),
+                     config->period_ms);
+}
+
 static void learn_until(struct fleet *fleet, struct subject *subject, int64_t until)
 {
     struct workload *workload = as_workload(subject);
     /* Past the newest sample there is nothing to learn, however many periods that is. */
     int64_t last = min_i64(until - 1, period_at(subject->newest_ms, fleet->config->period_ms) + 1);
-    for (int64_t period = subject->open_period; period <= last; period++) {
+    int64_t first =
+        max_i64(subject->open_period, oldest_waiting(fleet->config, subject->newest_ms));
+    for (int64_t period = first; period <= last; period++) {
         if (workload)
             workload_learn(fleet, workload, period);
         else
@@ -24,13 +33,6 @@ static void learn_until(struct fleet *fleet, struct subject *subject, int64_t un
         subject->has_learned = subject->overtaken = true;
     }
     subject->open_period = max_i64(subject->open_period, until);
-}
-
-/* The rings hold no period before this one once a sample of `time_ms` is in. */
-static int64_t oldest_waiting(const struct fleet_config *config, int64_t time_ms)
-{
-    return period_at(max_i64(time_ms - config->max_lateness_ms - config->period_ms, 1),
-                     config->period_ms);
 }
 
 static void make_room(struct fleet *fleet, struct subject *subject, int64_t time_ms)
@@ -61,11 +63,15 @@ static void advance(const struct fleet_config *config, struct series *series, in
         pod->born_ms = time_ms;
 }
 
-static void queue(struct fleet *fleet, struct subject *subject, int64_t now_ms)
+void timeline_queue(struct fleet *fleet, struct subject *subject, int64_t now_ms)
 {
+    if (subject->queued)
+        return;
     subject->queued = true;
     subject->due_ms = now_ms + min_i64(SETTLE_MS, fleet->config->period_ms / 2);
     subject->next_due = NULL;
+    if (!subject->published)
+        fleet->newcomer_due_ms = subject->due_ms;
     *(fleet->first_due ? &fleet->last_due->next_due : &fleet->first_due) = subject;
     fleet->last_due = subject;
 }
@@ -97,8 +103,7 @@ enum sample_fate timeline_add(struct fleet *fleet, struct series *series, struct
         series->pod->marked_ms = max_i64(series->pod->marked_ms, sample.time_ms);
     subject->latest_ms = max_i64(subject->latest_ms, sample.time_ms);
     subject->touched_ms = now_ms;
-    if (!subject->queued)
-        queue(fleet, subject, now_ms);
+    timeline_queue(fleet, subject, now_ms);
     /* Such a sample teaches nothing, but its series' next one is measured from it. */
     bool too_late = demand && sample.time_ms <= subject->open_period * config->period_ms &&
                     sample.time_ms < subject->newest_ms - config->max_lateness_ms;
@@ -154,22 +159,23 @@ void timeline_evaluate(struct fleet *fleet, struct subject *subject, int64_t now
     if (subject->newest_ms)
         learn_until(fleet, subject, census.complete_ms / config->period_ms);
     subject->overtaken = false;
+    fleet->stats.evaluations++;
     subject->report.newest_ms = subject->newest_ms;
     if (workload)
         workload_survey(workload, &census);
     publish(fleet, subject, now_ms);
 }
 
-void timeline_evaluate_due(struct fleet *fleet, int64_t due_ms, int64_t now_ms)
+bool timeline_evaluate_next(struct fleet *fleet, int64_t due_ms, int64_t now_ms)
 {
-    /* The second test is for a wall clock that was set back. */
-    while (fleet->first_due &&
-           (fleet->first_due->due_ms <= due_ms || fleet->first_due->due_ms > now_ms + SETTLE_MS)) {
-        struct subject *subject = fleet->first_due;
-        fleet->first_due = subject->next_due;
-        subject->queued = false;
-        timeline_evaluate(fleet, subject, now_ms);
-    }
+    struct subject *subject = fleet->first_due;
+    /* The last test is for a wall clock that was set back. */
+    if (!subject || (subject->due_ms > due_ms && subject->due_ms <= now_ms + SETTLE_MS))
+        return false;
+    fleet->first_due = subject->next_due;
+    subject->queued = false;
+    timeline_evaluate(fleet, subject, now_ms);
+    return true;
 }
 
 void timeline_reconsider(struct fleet *fleet, struct subject *subject, int64_t now_ms)

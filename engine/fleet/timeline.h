@@ -10,8 +10,10 @@ void timeline_note_loss(const struct fleet *fleet, struct subject *subject, int6
 
 /* Learns the periods that are complete, decides, and publishes. */
 void timeline_evaluate(struct fleet *fleet, struct subject *subject, int64_t now_ms);
-/* Evaluates the subjects that have had new samples waiting since `due_ms` or before. */
-void timeline_evaluate_due(struct fleet *fleet, int64_t due_ms, int64_t now_ms);
+/* Has it evaluated shortly, unless that is in hand. */
+void timeline_queue(struct fleet *fleet, struct subject *subject, int64_t now_ms);
+/* Evaluates the first queued subject, if it is due by `due_ms`, and says whether it did. */
+bool timeline_evaluate_next(struct fleet *fleet, int64_t due_ms, int64_t now_ms);
 /* Decides and publishes again, for a change that did not come from samples. */
 void timeline_reconsider(struct fleet *fleet, struct subject *subject, int64_t now_ms);
 void timeline_retract(struct fleet *fleet, struct subject *subject, int64_t now_ms);

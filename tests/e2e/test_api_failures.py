@@ -210,15 +210,16 @@ def test_a_gateway_that_answers_for_the_server_gets_no_patch(cluster, serve, tmp
     class Gateway(JsonHandler):
         def do_GET(self):
             *_, namespace, resource = self.path.split("/")
-            requests.add((self.command, resource))
-            self.reply(*answers[namespace][:2])
+            requests.add((self.command, resource.partition("?")[0]))
+            self.reply(*answers.get(namespace, (403, {}))[:2])
 
         do_PATCH = do_GET
 
     with https_server(cluster, Gateway) as url:
         endpoint = cluster.endpoint | {"server": url}
         kubeconfig = write_kubeconfig(tmp_path / "kubeconfig", endpoint, {"token": "unused"})
-        sidecar = start(serve, kubeconfig, [target(namespace, "web") for namespace in answers])
+        only_scaling = {"kubernetes": {"custom_resources": False, "inspect_pods": False}}
+        sidecar = start(serve, kubeconfig, [target(namespace, "web") for namespace in answers], only_scaling)
         for namespace, (*_, cause) in answers.items():
             demand(sidecar, namespace, "web", pods=5)
             assert failure(sidecar, "error", namespace=namespace)["cause"] == cause

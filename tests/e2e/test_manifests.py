@@ -30,7 +30,7 @@ def test_the_service_leads_to_the_port_that_is_listened_on(cluster, template):
     [port] = container["ports"]
     assert service["selector"] == template["metadata"]["labels"]
     assert service["ports"][0]["targetPort"] == port["name"]
-    assert f"0.0.0.0:{port['containerPort']}" in container["args"]
+    assert f"--listen=0.0.0.0:{port['containerPort']}" in container["args"]
 
 
 def test_the_account_gains_only_the_scale_subresource_and_the_list_of_hpas(cluster, namespace):

@@ -1,7 +1,7 @@
 /* What the fuzz targets share. Each goes on from the parser to what uses its result. */
 #pragma once
 #include "app/settings.h"
-#include "proto/write.h"
+#include "tests/unit/exporter/twins.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -53,22 +53,18 @@ static inline void fuzz_feed(struct fleet *fleet)
 }
 
 /* Mutations of a compressed body seldom get past snappy, so the input is also tried as its content.
- */
+ * Both paths must agree on it when it is new, when it is known, and after its series were swept. */
 static inline void fuzz_write(struct text input, enum write_version version)
 {
-    struct write_request request;
-    struct buffer block;
+    struct write_request request = {0};
     struct error err;
-    write_request_decode(input, version, &request, &err);
+    write_request_decode(input, version, NULL, &request, &err);
     write_request_free(&request);
-    if (!block_deflate(input, &block))
-        return;
-    if (write_request_decode(buffer_text(block), version, &request, &err) == DECODE_OK) {
-        struct fleet *fleet = fuzz_fleet(fuzz_settings());
-        fleet_ingest(fleet, request.series, request.series_count, FUZZ_NOW_MS);
-        fleet_settle(fleet, FUZZ_NOW_MS);
-        fleet_destroy(fleet);
+    struct twins twins = twins_create(&fuzz_settings()->fleet);
+    for (int round = 0; round < 3; round++) {
+        twins_send(&twins, input, version, FUZZ_NOW_MS);
+        if (round)
+            twins_settle(&twins, FUZZ_NOW_MS);
     }
-    write_request_free(&request);
-    free(block.data);
+    twins_destroy(&twins);
 }

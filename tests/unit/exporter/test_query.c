@@ -107,9 +107,18 @@ static void only_sorted_equalities_after_the_name_are_external(void **state)
     assert_int_equal(COUNT(REPLICAS, MATCH(EQUAL, "cluster", "eu")), 3);
 }
 
+static bool stop_at_once(void *context, struct registry_walk walk)
+{
+    (void)context, (void)walk;
+    return false;
+}
+
 static bool can_match(struct read_query query)
 {
-    return query_can_match(&(struct read_request){&query, .query_count = 1});
+    struct registry empty;
+    registry_init(&empty, (struct key){0});
+    return !query_each_walk(&empty, &(struct read_request){&query, .query_count = 1}, stop_at_once,
+                            NULL);
 }
 
 static void queries_for_other_series_are_known_by_their_name(void **state)

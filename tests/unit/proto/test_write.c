@@ -24,7 +24,8 @@ static enum decode_status decode(struct text plain, enum write_version version)
     struct buffer block;
     write_request_free(&request);
     assert_true(block_deflate(plain, &block));
-    enum decode_status status = write_request_decode(buffer_text(block), version, &request, &err);
+    enum decode_status status =
+        write_request_decode(buffer_text(block), version, NULL, &request, &err);
     free(block.data);
     return status;
 }
