@@ -12,7 +12,7 @@ struct command {
 };
 
 extern const struct command serve_command, check_command, replay_command, backtest_command,
-    explain_command, release_command;
+    explain_command, placement_command, release_command;
 
 /* A list of them ends with NULL fields. */
 struct flag_group {

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct command *const commands[] = {&serve_command,   &check_command,
-                                                 &replay_command,  &backtest_command,
-                                                 &explain_command, &release_command};
+static const struct command *const commands[] = {
+    &serve_command,   &check_command,     &replay_command, &backtest_command,
+    &explain_command, &placement_command, &release_command};
 
 static void print_usage(FILE *out)
 {

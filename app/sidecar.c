@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <event2/event.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/random.h>
 
@@ -289,6 +290,9 @@ static void stop(struct sidecar *sidecar)
 bool sidecar_run(const struct sidecar_options *options, struct error *err)
 {
     struct sidecar sidecar = {.options = options, .dir.descriptor = -1};
+    /* Or the memory of each request would go back to the kernel, and be faulted in for the next. */
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
     bool ok = start(&sidecar, err);
     if (ok) {
         log_event(LOG_INFO, "server", "listening",

@@ -118,13 +118,41 @@ static inline bool take_label(struct text *rest, struct label *label)
     return true;
 }
 
+/* Takes the labels after one called `name`, as long as they are plain and in order. Most are so
+ * short that each of their lengths is one byte, and those are read in line. */
+static bool take_sorted_labels(struct text *rest, struct text name)
+{
+    const char *at = rest->data, *end = at + rest->len;
+    size_t count = 1;
+    for (; end - at > 4 && at[0] == TAG_LABELS; count++) {
+        const signed char *bytes = (const signed char *)at;
+        ptrdiff_t len = bytes[1], name_len = bytes[3];
+        struct text next = {at + 4, (size_t)name_len};
+        if (name_len > 0 && name_len + 4 <= len && len + 2 <= end - at && at[2] == TAG_NAME &&
+            at[4 + name_len] == TAG_TEXT && bytes[5 + name_len] == len - name_len - 4) {
+            at += 2 + len;
+        } else {
+            struct text after = {at, (size_t)(end - at)};
+            struct label label;
+            if (!take_label(&after, &label))
+                return false;
+            next = label.name;
+            at = after.data;
+        }
+        if (!comes_before(name, next))
+            return false;
+        name = next;
+    }
+    *rest = (struct text){at, (size_t)(end - at)};
+    return count <= LABELS_MAX;
+}
+
 struct spelling scan_v1(struct scanner *scanner, struct text series, struct scanned *scanned)
 {
     struct text rest = series, ignored;
-    struct label label, next;
-    bool unwanted = take_label(&rest, &label) && is_unwanted(scanner, label);
-    for (size_t count = 1; unwanted && take_label(&rest, &next); label = next)
-        unwanted = comes_before(label.name, next.name) && ++count <= LABELS_MAX;
+    struct label first;
+    bool unwanted = take_label(&rest, &first) && is_unwanted(scanner, first) &&
+                    take_sorted_labels(&rest, first.name);
     while (take_bytes(&rest, TAG_LABELS, &ignored))
         unwanted = false;
     scanned->labels = (struct text){series.data, series.len - rest.len};

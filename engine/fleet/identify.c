@@ -6,7 +6,7 @@
 
 enum { PREFETCH_AHEAD = 16 };
 /* Of Istio's latency series, about one in twenty is used. */
-enum { UNUSED_AT_LEAST = 1 << 16, UNUSED_PER_USED = 24 };
+enum { UNUSED_AT_LEAST = 1 << 18, UNUSED_PER_USED = 24 };
 
 /* Of the samples that could start a series; 0 if there is none. */
 static int64_t latest_usable_ms(const struct time_series *series, int64_t now_ms)

@@ -1,0 +1,15 @@
+/* Who slows whom. A pod's slowdown is taken to be its workload's sensitivity times the pressure of
+ * its neighbours: their shares of the node's CPU, each times its workload's intensity. */
+#pragma once
+#include "engine/nodes/site.h"
+
+/* Whether its usage is of about the same time as its node's reading. */
+bool tenant_is_read(const struct tenant *tenant);
+void interference_learn(struct node *node);
+
+/* Both are extra run time as a share: of its own, and summed over its neighbours. */
+struct friction {
+    double suffered, exerted;
+};
+
+struct friction friction_of(const struct tenant *tenant);

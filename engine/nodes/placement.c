@@ -1,0 +1,156 @@
+#include "engine/nodes/placement.h"
+
+#include "base/arithmetic.h"
+#include "engine/nodes/power.h"
+
+/* A pod keeps a node on however little it uses. */
+static const double LEAST_SHARE = 0.002;
+static const double UNSAFE = 1000, REFUSED = 1e6;
+
+static void count_siblings(const struct kin *kin, int step)
+{
+    for (const struct tenant *one = kin ? kin->tenants : NULL; one; one = one->next_of_kin)
+        one->node->tally += step;
+}
+
+static enum refusal refusal_of(const struct nodes_config *config, const struct candidate *one)
+{
+    if (one->node && one->node->holds_data)
+        return REFUSED_FOR_DATA;
+    EACH_RESOURCE (resource)
+        if (one->fresh && config->filters &&
+            one->after.present[resource] > config->thresholds[resource] + 1e-6)
+            return resource == CPU ? REFUSED_FOR_CPU : REFUSED_FOR_MEMORY;
+    return NOT_REFUSED;
+}
+
+void placement_filter(const struct nodes_config *config, const struct applicant *pod,
+                      struct candidate *candidates, size_t count, int64_t now_ms)
+{
+    struct appetite appetite = appetite_of(pod->kin, pod->requests);
+    count_siblings(pod->kin, 1);
+    for (struct candidate *one = candidates; one < candidates + count; one++) {
+        one->fresh = node_is_fresh(one->node, config, now_ms);
+        if (one->fresh) {
+            one->after = *node_load(one->node);
+            load_add(&one->after, one->node, pod->kin, &appetite, one->node->tally);
+        }
+        one->refusal = refusal_of(config, one);
+    }
+    count_siblings(pod->kin, -1);
+}
+
+static double weighted(const struct nodes_config *config, double cpu, double memory)
+{
+    const double *weights = config->weights;
+    return (weights[CPU] * cpu + weights[MEMORY] * memory) / (weights[CPU] + weights[MEMORY]);
+}
+
+double node_fullness(const struct nodes_config *config, struct node *node)
+{
+    const struct load *load = node_load(node);
+    return weighted(config, load->present[CPU], load->present[MEMORY]);
+}
+
+/* Above 0, the node is over a threshold now, or would be full at its peak. */
+static double excess_of(const struct nodes_config *config, const struct load *load)
+{
+    double excess = -1;
+    EACH_RESOURCE (resource)
+        excess = fmax(excess, fmax(load_peak(load, resource) - 1,
+                                   load->present[resource] - config->thresholds[resource] - 1e-6));
+    return excess;
+}
+
+/* For each core that the pod uses, in units of what one takes on the settings' node at full load.
+ * The pod bears its part of the idle power: all of it where it wakes the node. */
+static double added_power(const struct nodes_config *config, const struct candidate *one,
+                          double cores)
+{
+    struct power_line line = power_line(&one->node->power, config);
+    double share = fmax(share_of(one->node, CPU, cores), LEAST_SHARE);
+    double before = fmax(one->node->load.expected[CPU], 0);
+    double watts = line.peak_watts - line.idle_watts + line.idle_watts / (before + share);
+    return watts / config->peak_watts;
+}
+
+/* Likewise, in cores: what the pod would lose, and what its neighbours would. */
+static double added_slowdown(const struct applicant *pod, const struct load *before)
+{
+    const struct interference *own = pod->kin ? &pod->kin->interference : NULL;
+    return own ? own->sensitivity * before->pressure + own->intensity * before->sensitivity
+               : before->sensitivity;
+}
+
+void placement_features(const struct nodes_config *config, const struct applicant *pod,
+                        const struct candidate *candidate, float features[FEATURES])
+{
+    const struct node *node = candidate->node;
+    const struct load *after = &candidate->after;
+    struct appetite appetite = appetite_of(pod->kin, pod->requests);
+    struct power_line line = power_line(&node->power, config);
+    double excess = excess_of(config, after);
+    double values[FEATURES] = {
+        [FEATURE_POWER] = log(fmax(added_power(config, candidate, appetite.mean[CPU]), 0.01)),
+        [FEATURE_SLOWDOWN] = SLOWDOWN_WORTH * added_slowdown(pod, &node->load),
+        [FEATURE_RISK] = excess > 0 ? 1 + 5 * excess : 0,
+        5 * excess,
+        4 * after->present[CPU] - 2,
+        4 * after->expected[CPU] - 2,
+        4 * after->expected[MEMORY] - 2,
+        10 * sqrt(after->variance[CPU]) - 2,
+        4 * (line.peak_watts / config->peak_watts - 1),
+        node->load.pods == 0,
+        30 * share_of(node, CPU, appetite.mean[CPU]),
+        20 * share_of(node, CPU, sqrt(appetite.variance[CPU])),
+    };
+    for (int i = 0; i < FEATURES; i++)
+        features[i] = (float)clamp(values[i], -10, 10);
+}
+
+static double cost_of(const struct nodes_config *config, const struct applicant *pod,
+                      const struct candidate *one, double cores)
+{
+    const struct load *after = &one->after;
+    if (config->strategy == STRATEGY_SPREAD)
+        return weighted(config, load_peak(after, CPU), load_peak(after, MEMORY));
+    if (config->strategy == STRATEGY_LEARNED) {
+        float features[FEATURES];
+        placement_features(config, pod, one, features);
+        return -scorer_run(config->scorer, features);
+    }
+    double excess = excess_of(config, after);
+    if (excess > 0)
+        return UNSAFE + excess;
+    if (config->strategy == STRATEGY_PACK)
+        return -weighted(config, after->expected[CPU], after->expected[MEMORY]);
+    return fmin((1 - config->balance) * added_power(config, one, cores) +
+                    config->balance * SLOWDOWN_WORTH * added_slowdown(pod, &one->node->load),
+                UNSAFE);
+}
+
+/* The scheduler adds scores of its own. The gap below the winner keeps them from outvoting it over
+ * a trifle, which matters since the pod is assumed to go there. */
+struct candidate *placement_score(const struct nodes_config *config, const struct applicant *pod,
+                                  struct candidate *candidates, size_t count)
+{
+    double cores = appetite_of(pod->kin, pod->requests).mean[CPU], worst = -INFINITY;
+    struct candidate *best = NULL;
+    for (struct candidate *one = candidates; one < candidates + count; one++) {
+        if (!one->fresh)
+            continue;
+        one->cost = cost_of(config, pod, one, cores) + (one->refusal ? REFUSED : 0);
+        best = !best || one->cost < best->cost ? one : best;
+        worst = one->cost < UNSAFE ? fmax(worst, one->cost) : worst;
+    }
+    for (struct candidate *one = candidates; one < candidates + count; one++)
+        one->score =
+            !one->fresh   ? 0
+            : one == best ? BEST_SCORE
+            : one->cost >= UNSAFE
+                ? 1
+                : (int)lround(BEST_SCORE - 2 -
+                              (BEST_SCORE - 4) *
+                                  clamp((one->cost - best->cost) / (worst - best->cost), 0, 1));
+    return best;
+}

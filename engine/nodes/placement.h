@@ -1,0 +1,41 @@
+/* Where a pod may go, and where it had best go. */
+#pragma once
+#include "engine/nodes/load.h"
+#include "engine/nodes/scorer.h"
+
+enum { BEST_SCORE = 10 };
+/* At an even balance, 1% of extra run time weighs as much as this many percent of power. */
+static const double SLOWDOWN_WORTH = 2;
+
+struct applicant {
+    const struct kin *kin; /* NULL for a workload that is new */
+    double requests[RESOURCES];
+};
+
+enum refusal { NOT_REFUSED, REFUSED_FOR_CPU, REFUSED_FOR_MEMORY, REFUSED_FOR_DATA };
+
+struct candidate {
+    struct node *node; /* the caller's to set; NULL for one that is unknown */
+    bool fresh;
+    enum refusal refusal;
+    struct load after; /* with the pod */
+    double cost;       /* the lower, the better */
+    int score;
+};
+
+/* Fills in all but `cost` and `score`. A node without fresh data is refused only for its data. */
+void placement_filter(const struct nodes_config *config, const struct applicant *pod,
+                      struct candidate *candidates, size_t count, int64_t now_ms);
+/* After the filter. The winner alone gets BEST_SCORE; a node without fresh data gets 0. Returns the
+ * winner, which has been refused only if all were, or NULL. */
+struct candidate *placement_score(const struct nodes_config *config, const struct applicant *pod,
+                                  struct candidate *candidates, size_t count);
+
+/* What a scorer sees of a fresh candidate. Nothing in it depends on the cluster's size. */
+void placement_features(const struct nodes_config *config, const struct applicant *pod,
+                        const struct candidate *candidate, float features[FEATURES]);
+/* The first three are the terms of STRATEGY_EFFICIENT. */
+enum { FEATURE_POWER, FEATURE_SLOWDOWN, FEATURE_RISK };
+
+/* The weighted mean of its present shares. */
+double node_fullness(const struct nodes_config *config, struct node *node);

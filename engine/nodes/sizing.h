@@ -1,0 +1,32 @@
+/* A container's recommended request, from a histogram of its usage in which old samples fade. */
+#pragma once
+#include "engine/nodes/config.h"
+
+enum { SIZING_BUCKETS = 300 }; /* each 5% wider than the last */
+
+struct sizing_rule {
+    double least;      /* the first bucket, and the smallest answer */
+    int64_t window_ms; /* the histogram gets each window's highest sample; 0 for every sample */
+    int64_t half_life_ms;
+    double quantile, margin;
+};
+
+extern const struct sizing_rule sizing_rules[RESOURCES];
+
+/* All zeros is empty. */
+struct sizing {
+    float weights[SIZING_BUCKETS];
+    int64_t origin_ms; /* at which a sample weighs 1 */
+    int64_t window;
+    double window_peak;
+    double floor; /* after an out-of-memory kill */
+    int64_t floor_ms;
+};
+
+void sizing_add(struct sizing *sizing, const struct sizing_rule *rule, double usage,
+                int64_t time_ms);
+/* It was killed for lack of memory while it had `bytes`. */
+void sizing_note_kill(struct sizing *sizing, double bytes, int64_t time_ms);
+/* NaN without samples. */
+double sizing_recommend(const struct sizing *sizing, const struct sizing_rule *rule,
+                        int64_t time_ms);
