@@ -3,6 +3,7 @@
 #include "app/policy_fields.h"
 #include "app/settings_cluster.h"
 #include "app/settings_net.h"
+#include "app/settings_nodes.h"
 #include "app/settings_workload.h"
 #include "base/array.h"
 #include "base/file.h"
@@ -105,6 +106,7 @@ static const struct field top_fields[] = {
     {"kubernetes", FIELD_CUSTOM, AT(kubernetes), .read = read_kubernetes},
     {"prometheus", FIELD_CUSTOM, AT(exporter.backfill), .read = read_backfill},
     {"push", FIELD_CUSTOM, AT(exporter), .read = read_push},
+    {"nodes", FIELD_CUSTOM, .read = read_nodes},
     {"defaults", FIELD_CUSTOM, AT(fleet.defaults), .read = read_defaults},
     {"workloads", FIELD_CUSTOM, AT(fleet), .read = read_workloads},
     {"forecasts", FIELD_CUSTOM, AT(fleet), .read = read_forecasts},
@@ -160,7 +162,11 @@ struct settings *settings_load(const char *path, struct error *err)
     char *text = file_read(path, YAML_MAX_BYTES, &len, err);
     struct settings *settings = text ? settings_parse(path, text, len, err) : NULL;
     free(text);
-    return settings;
+    if (!settings || load_nodes_model(settings, err))
+        return settings;
+    error_wrap(err, "%s", path);
+    settings_destroy(settings);
+    return NULL;
 }
 
 void settings_destroy(struct settings *settings)

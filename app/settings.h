@@ -2,6 +2,7 @@
 #pragma once
 #include "app/reader.h"
 #include "engine/fleet/config.h"
+#include "engine/nodes/scorer.h"
 #include "exporter/exporter.h"
 #include "k8s/mandate.h"
 #include "net/server.h"
@@ -14,7 +15,8 @@ struct settings {
     bool empty;
 
     /* What the above borrow. */
-    const char *timezone;
+    const char *timezone, *model_path;
+    struct scorer scorer; /* read only by settings_load */
     struct zone *zone;
     char shard[12];
     yaml_document_t document;

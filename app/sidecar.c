@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "k8s/agent.h"
+#include "k8s/extender.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -34,7 +35,8 @@ struct sidecar {
 
 static bool needs_cluster(const struct settings *settings)
 {
-    return settings_scale_anything(settings) || settings->kubernetes.leader_election;
+    return settings_scale_anything(settings) || settings->kubernetes.leader_election ||
+           settings->fleet.nodes.source == SOURCE_CUSTOM_METRICS;
 }
 
 static void warn_if_exposed(struct sidecar *sidecar)
@@ -99,7 +101,9 @@ static bool has_cluster_if_needed(const struct sidecar *sidecar, const struct se
 {
     return sidecar->agent || !needs_cluster(settings) ||
            error_set(err, "%s needs --kubeconfig, or to run in a pod with a service account",
-                     settings_scale_anything(settings) ? "scale mode" : "leader election");
+                     settings_scale_anything(settings)      ? "scale mode"
+                     : settings->kubernetes.leader_election ? "leader election"
+                                                            : "the source custom_metrics");
 }
 
 static bool keeps_cluster_settings(const struct sidecar *sidecar, const struct settings *settings,
@@ -236,6 +240,8 @@ static bool start_engine(struct sidecar *sidecar, struct error *err)
         !(sidecar->fleet = fleet_create(&sidecar->lineup->fleet, listener, seed)))
         return error_set(err, "out of memory");
     exporter_attach(sidecar->exporter, sidecar->fleet);
+    if (!extender_add_routes(sidecar->server, sidecar->fleet))
+        return error_set(err, "out of memory");
     if (sidecar->agent) {
         agent_attach(sidecar->agent, sidecar->fleet,
                      (struct agent_listener){sidecar, on_resources_changed, on_election});

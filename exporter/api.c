@@ -1,4 +1,5 @@
 /* The JSON API. */
+#include "base/array.h"
 #include "base/clock.h"
 #include "engine/fleet/workload.h"
 #include "exporter/describe.h"
@@ -51,6 +52,7 @@ static const struct workload *workload_of(const struct topic *topic)
 
 struct listing {
     struct errand errand;
+    enum topic_kind kind;
     struct registry_walk walk;
     bool begun, failed;
     size_t count;
@@ -64,15 +66,19 @@ static bool list_next(struct chore *chore)
     struct http_exchange *exchange = &listing->errand.exchange;
     if (!listing->begun) {
         listing->begun = true;
-        listing->walk = registry_walk_all(&exporter->registry, TOPIC_WORKLOAD);
-        listing->failed = evbuffer_add_printf(exchange->reply, "{\"standby\":%s,\"workloads\":[",
-                                              exporter_stands_by(exporter) ? "true" : "false") < 0;
+        listing->walk = registry_walk_all(&exporter->registry, listing->kind);
+        listing->failed =
+            evbuffer_add_printf(exchange->reply, "{\"standby\":%s,\"%s\":[",
+                                exporter_stands_by(exporter) ? "true" : "false",
+                                listing->kind == TOPIC_NODE ? "nodes" : "workloads") < 0;
     }
     const struct topic *topic = registry_walk_next(&listing->walk);
-    if (topic && workload_of(topic))
+    if (topic && topic->source)
         listing->failed |=
             evbuffer_add(exchange->reply, ",", listing->count++ > 0) != 0 ||
-            !put_json(exchange, describe_briefly(workload_of(topic), clock_wall_ms()));
+            !put_json(exchange, listing->kind == TOPIC_NODE
+                                    ? describe_node(topic->source)
+                                    : describe_briefly(workload_of(topic), clock_wall_ms()));
     return topic && !listing->failed;
 }
 
@@ -83,13 +89,27 @@ static int conclude_list(struct errand *errand, bool finished)
                       evbuffer_add(errand->exchange.reply, "]}", 2) == 0);
 }
 
-static int on_list(void *exporter, struct http_exchange *exchange)
+static int list(struct exporter *exporter, struct http_exchange *exchange, enum topic_kind kind)
 {
     struct listing *listing = calloc(1, sizeof *listing);
     if (!listing)
         return finish(exchange, 503, false);
     listing->errand = (struct errand){{.step = list_next}, .conclude = conclude_list};
+    listing->kind = kind;
     return errand_start(&listing->errand, exporter, exchange);
+}
+
+static int on_workloads(void *exporter, struct http_exchange *exchange)
+{
+    return list(exporter, exchange, TOPIC_WORKLOAD);
+}
+
+static int on_nodes(void *context, struct http_exchange *exchange)
+{
+    struct exporter *exporter = context;
+    return fleet_nodes_config(exporter->fleet)->enabled
+               ? list(exporter, exchange, TOPIC_NODE)
+               : refuse(exchange, 404, "the settings have no nodes section");
 }
 
 struct wanted {
@@ -219,10 +239,8 @@ static int on_one(void *exporter, struct http_exchange *exchange)
 
 bool api_add_routes(struct exporter *exporter)
 {
-    return http_server_add_route(exporter->server,
-                                 (struct http_route){HTTP_GET, "/api/v1/workloads", on_list, false},
-                                 exporter) &&
-           http_server_add_route(
-               exporter->server,
-               (struct http_route){HTTP_GET, "/api/v1/workloads/*", on_one, false}, exporter);
+    static const struct http_route routes[] = {{HTTP_GET, "/api/v1/workloads", on_workloads, false},
+                                               {HTTP_GET, "/api/v1/workloads/*", on_one, false},
+                                               {HTTP_GET, "/api/v1/nodes", on_nodes, false}};
+    return http_server_add_routes(exporter->server, routes, COUNT_OF(routes), exporter);
 }

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "engine/nodes/release.h"
 #include "exporter/decimal.h"
 
 #include <assert.h>
@@ -55,6 +56,11 @@ static void backfill_values(size_t variant, const char *values[VARIANT_MAX_LABEL
     values[0] = results[variant];
 }
 
+static void release_values(size_t variant, const char *values[VARIANT_MAX_LABELS])
+{
+    values[0] = release_name((enum release)variant);
+}
+
 static void build_values(size_t variant, const char *values[VARIANT_MAX_LABELS])
 {
     (void)variant;
@@ -71,6 +77,7 @@ static const struct variants one = {1, {NULL}, NULL},
                              pushes = {PUSH_RESULT_COUNT, {"result"}, push_values},
                              drops = {DROP_CAUSES, {"cause"}, drop_values},
                              backfills = {BACKFILL_RESULTS, {"result"}, backfill_values},
+                             releases = {RELEASE_COUNT, {"reason"}, release_values},
                              builds = {1, {"version"}, build_values},
                              answers = {0, {"route", "code"}, NULL};
 
@@ -136,6 +143,52 @@ const struct metric catalog[] = {
            "The slope of a line through the last 60 periods. Above 0, the series is rising."),
     METRIC("tidemark_series_drift", SERIES, COLUMN_SERIES_DRIFT, one, 6,
            "Above 1 when the series has left what the model expects."),
+
+    METRIC("tidemark_node_cpu_usage_ratio", NODE, COLUMN_NODE_USAGE + CPU, one, 3,
+           "The share of its CPU in use. Left out while its data is stale."),
+    METRIC("tidemark_node_memory_usage_ratio", NODE, COLUMN_NODE_USAGE + MEMORY, one, 3,
+           "The share of its memory in use."),
+    METRIC("tidemark_node_cpu_peak_ratio", NODE, COLUMN_NODE_PEAK + CPU, one, 3,
+           "The share of its CPU that is seldom passed in the next hour."),
+    METRIC("tidemark_node_memory_peak_ratio", NODE, COLUMN_NODE_PEAK + MEMORY, one, 3,
+           "The share of its memory that is seldom passed in the next hour."),
+    METRIC("tidemark_node_lendable_cpu_cores", NODE, COLUMN_NODE_LENDABLE + CPU, one, 3,
+           "The CPU between that peak and the threshold, which batch work could use."),
+    METRIC("tidemark_node_lendable_memory_bytes", NODE, COLUMN_NODE_LENDABLE + MEMORY, one, 3,
+           "The memory between that peak and the threshold."),
+    METRIC("tidemark_node_overcommit_cpu_cores", NODE, COLUMN_NODE_OVERCOMMIT + CPU, one, 3,
+           "The part of the lendable CPU that pods have requested, and could be promised twice."),
+    METRIC("tidemark_node_overcommit_memory_bytes", NODE, COLUMN_NODE_OVERCOMMIT + MEMORY, one, 3,
+           "The part of the lendable memory that pods have requested."),
+    METRIC("tidemark_node_releasable", NODE, COLUMN_NODE_RELEASABLE, one, DIGITS_WHOLE,
+           "1 if it could go, with all others that have 1, and not be missed at the next peak.",
+           .is_event = true),
+    METRIC("tidemark_node_release_info", NODE, COLUMN_NODE_RELEASE, releases, DIGITS_WHOLE,
+           "1, for why it can or cannot be released.", .source = FROM_CHOICE, .is_event = true),
+    METRIC("tidemark_node_idle_watts", NODE, COLUMN_NODE_IDLE_WATTS, one, 3,
+           "Its power with no load, as fitted or else as set."),
+    METRIC("tidemark_node_peak_watts", NODE, COLUMN_NODE_PEAK_WATTS, one, 3,
+           "Its power at full load, likewise."),
+    METRIC("tidemark_node_data_age_seconds", NODE, 0, one, 0,
+           "The age of its newest sample of usage.", .source = FROM_NEWEST),
+
+    METRIC("tidemark_container_recommended_cpu_cores", CONTAINER, COLUMN_CONTAINER_REQUEST + CPU,
+           one, 4, "The CPU that it should request."),
+    METRIC("tidemark_container_recommended_memory_bytes", CONTAINER,
+           COLUMN_CONTAINER_REQUEST + MEMORY, one, 4, "The memory that it should request."),
+    METRIC("tidemark_container_slack_cpu_cores", CONTAINER, COLUMN_CONTAINER_SLACK + CPU, one, 4,
+           "The CPU that this would free, over all its pods. Below 0, they request too little."),
+    METRIC("tidemark_container_slack_memory_bytes", CONTAINER, COLUMN_CONTAINER_SLACK + MEMORY, one,
+           4, "The memory that this would free, likewise."),
+
+    METRIC("tidemark_interference_exerted_ratio", NEIGHBOUR, COLUMN_NEIGHBOUR_EXERTED, one, 2,
+           "The extra run time that it causes, summed over the other pods on the node."),
+    METRIC("tidemark_interference_suffered_ratio", NEIGHBOUR, COLUMN_NEIGHBOUR_SUFFERED, one, 2,
+           "The extra run time of its own pods there. 0.1 is a tenth longer."),
+    METRIC("tidemark_interference_intensity", NEIGHBOUR, COLUMN_NEIGHBOUR_INTENSITY, one, 2,
+           "The pressure that a core of the workload exerts anywhere. An ordinary one has 1."),
+    METRIC("tidemark_interference_sensitivity", NEIGHBOUR, COLUMN_NEIGHBOUR_SENSITIVITY, one, 2,
+           "Its extra run time on a node full of ordinary neighbours. 0 until there is evidence."),
 
     METRIC("tidemark_samples_total", SELF, SELF_SAMPLES, fates, DIGITS_WHOLE,
            "Samples and histograms received. Ignored ones are harmless; refused ones are lost."),

@@ -9,8 +9,11 @@
 
 /* What a row of values is about. */
 enum topic_kind {
-    TOPIC_WORKLOAD,
-    TOPIC_SERIES,
+    TOPIC_WORKLOAD = REPORT_WORKLOAD,
+    TOPIC_SERIES = REPORT_SERIES,
+    TOPIC_NODE = REPORT_NODE,
+    TOPIC_CONTAINER = REPORT_CONTAINER,
+    TOPIC_NEIGHBOUR = REPORT_NEIGHBOUR,
     TOPIC_SELF,
     /* Only on /metrics: with no `job` or `instance`, these would mix with other programs' series.
      */

@@ -9,6 +9,12 @@ static const struct {
     [TOPIC_SERIES] = {"Other forecasts",
                       "For each model of a `forecasts:` entry. `forecast` is the entry's name, "
                       "and the other labels are\nthe source's."},
+    [TOPIC_NODE] =
+        {"Nodes",
+         "Only with [`nodes`](nodes.md) in the settings, as are the next two. Labelled `node`."},
+    [TOPIC_CONTAINER] = {"Containers", "Labelled as workloads are, and `container`."},
+    [TOPIC_NEIGHBOUR] = {"Interference",
+                         "For a workload on a node: labelled as workloads are, and `node`."},
     [TOPIC_SELF] = {"Tidemark itself", "The `push` series exist only where `push` is set."},
     [TOPIC_PROCESS] = {"The process", "Only on `/metrics`."},
 };

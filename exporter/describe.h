@@ -11,3 +11,5 @@ json_t *describe_briefly(const struct workload *workload, int64_t now_ms);
 json_t *describe_fully(const struct fleet *fleet, const struct workload *workload, int64_t now_ms);
 /* The last six hours. */
 json_t *describe_history(const struct workload *workload, int64_t now_ms);
+/* The report of a node. */
+json_t *describe_node(const struct report *report);

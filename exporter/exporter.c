@@ -26,9 +26,8 @@ static int64_t effective_ms(const struct exporter *exporter, const struct topic 
 static void on_publish(void *context, void **slot, const struct report *report, int64_t now_ms)
 {
     struct exporter *exporter = context;
-    enum topic_kind kind = report->kind == REPORT_WORKLOAD ? TOPIC_WORKLOAD : TOPIC_SERIES;
     if (!*slot)
-        *slot = registry_open(&exporter->registry, kind, report->labels);
+        *slot = registry_open(&exporter->registry, (enum topic_kind)report->kind, report->labels);
     struct topic *topic = *slot;
     if (!topic)
         return;
@@ -65,8 +64,8 @@ void exporter_publish_self(struct exporter *exporter, int64_t now_ms)
         [SELF_LOOP_LAG_SECONDS] =
             fmax(seconds_of(exporter->lag.worst_ms), seconds_of(exporter->lag.worst_before_ms)),
         [SELF_SERIES] = (double)stats->series,
-        [SELF_WORKLOADS] = (double)stats->workloads,
-        [SELF_FORECAST_MODELS] = (double)stats->forecast_models,
+        [SELF_WORKLOADS] = (double)stats->subjects[REPORT_WORKLOAD],
+        [SELF_FORECAST_MODELS] = (double)stats->subjects[REPORT_SERIES],
         [SELF_HISTORY_BYTES] = (double)exporter->registry.bytes,
         [SELF_RELOAD_SUCCESSFUL] = exporter->status.reload_successful,
         [SELF_RELOAD_TIME] = exporter->status.reload_time,
@@ -93,7 +92,7 @@ bool exporter_settle_few(struct exporter *exporter, struct registry_walk walk, i
 {
     if (walk.next && walk.most > FEW_TOPICS)
         return false;
-    if (fleet_has_newcomers(exporter->fleet))
+    if (fleet_has_newcomers(exporter->fleet) || (walk.next && walk.kind == TOPIC_NODE))
         return false;
     for (const struct topic *topic; (topic = registry_walk_next(&walk));)
         if (topic->source)
@@ -103,6 +102,7 @@ bool exporter_settle_few(struct exporter *exporter, struct registry_walk walk, i
 
 void exporter_tick(struct exporter *exporter)
 {
+    node_poller_poll(&exporter->poller, exporter->poll_config, clock_steady_ms());
     fleet_begin_round(exporter->fleet, false, clock_wall_ms());
     chores_wake(exporter);
 }
@@ -178,6 +178,8 @@ static void on_push(evutil_socket_t socket, short events, void *context)
 
 void exporter_reconfigure(struct exporter *exporter, const struct exporter_config *config)
 {
+    node_poller_stop(&exporter->poller);
+    exporter->poll_config = &config->poll;
     push_configure(exporter->push, config);
     backfill_configure(exporter->backfill, &config->backfill);
     if (config->push_count)
@@ -199,6 +201,7 @@ struct exporter *exporter_create(struct event_base *loop, struct http_server *se
     if (exporter) {
         *exporter = (struct exporter){.pushing = {push_some, end_pushing, NULL},
                                       .server = server,
+                                      .poller.client = client,
                                       .status = {NAN, NAN, NAN, NAN, NAN, NAN},
                                       .started_ms = clock_wall_ms()};
         registry_init(&exporter->registry, seed);
@@ -223,7 +226,7 @@ struct exporter *exporter_create(struct event_base *loop, struct http_server *se
 
 void exporter_attach(struct exporter *exporter, struct fleet *fleet)
 {
-    exporter->fleet = fleet;
+    exporter->fleet = exporter->poller.fleet = fleet;
     backfill_attach(exporter->backfill, fleet);
     exporter_publish_self(exporter, clock_wall_ms());
     schedule_pulse(exporter, clock_steady_ms());
@@ -235,6 +238,7 @@ void exporter_destroy(struct exporter *exporter)
         return;
     http_server_remove_routes(exporter->server, exporter);
     chores_free(exporter);
+    node_poller_stop(&exporter->poller);
     write_request_free(&exporter->written);
     if (exporter->pulse)
         event_free(exporter->pulse);

@@ -18,6 +18,10 @@ struct exporter_config {
         int64_t history_ms;
         double queries_per_second;
     } backfill;
+    struct poll_config {
+        struct endpoint server;
+        const char *index, *host_field; /* of Elasticsearch */
+    } poll;
 };
 
 /* What only the caller knows of the sidecar. NaN is unknown; times are Unix seconds. */

@@ -12,6 +12,7 @@
     X(dom_js, "dom.js", "text/javascript")                                                         \
     X(chart_js, "chart.js", "text/javascript")                                                     \
     X(fleet_js, "fleet.js", "text/javascript")                                                     \
+    X(nodes_js, "nodes.js", "text/javascript")                                                     \
     X(workload_js, "workload.js", "text/javascript")
 
 #define AS_DATA(id, name, type)                                                                    \

@@ -119,8 +119,5 @@ bool exporter_add_routes(struct exporter *exporter)
         {HTTP_GET, "/metrics", on_metrics, false},     {HTTP_GET, "/-/healthy", on_healthy, true},
         {HTTP_GET, "/-/ready", on_ready, true},
     };
-    for (size_t i = 0; i < COUNT_OF(routes); i++)
-        if (!http_server_add_route(exporter->server, routes[i], exporter))
-            return false;
-    return true;
+    return http_server_add_routes(exporter->server, routes, COUNT_OF(routes), exporter);
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "exporter/chores.h"
 #include "exporter/exporter.h"
+#include "exporter/node_poller.h"
 #include "exporter/push.h"
 #include "exporter/registry.h"
 #include "proto/write.h"
@@ -17,6 +18,8 @@ struct exporter {
     struct topic *self;
     struct push *push;
     struct backfill *backfill;
+    struct node_poller poller;
+    const struct poll_config *poll_config;
     struct sidecar_status status;
     struct event *pulse, *push_timer;
     int64_t started_ms, written_ms; /* the latter of the last write request */

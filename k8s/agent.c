@@ -5,6 +5,7 @@
 #include "k8s/inspector.h"
 #include "k8s/janitor.h"
 #include "k8s/lease.h"
+#include "k8s/surveyor.h"
 
 #include <event2/event.h>
 
@@ -24,6 +25,7 @@ struct agent {
     struct actuator actuator;
     struct janitor janitor;
     struct inspector inspector;
+    struct surveyor surveyor;
     int64_t next_review_ms;
     bool leads;
 };
@@ -68,6 +70,7 @@ static void on_poll(evutil_socket_t unused, short what, void *context)
         follow_resources(agent, now_ms);
     if (agent->inspects)
         inspector_poll(&agent->inspector, now_ms);
+    surveyor_poll(&agent->surveyor, now_ms);
     actuator_poll(&agent->actuator, now_ms);
     if (agent->mandate.resources_known && mandate_holds(&agent->mandate))
         janitor_poll(&agent->janitor, now_ms);
@@ -113,6 +116,7 @@ void agent_destroy(struct agent *agent)
         return;
     if (agent->fleet)
         roster_free(&agent->actuator.roster);
+    surveyor_stop(&agent->surveyor);
     inspector_stop(&agent->inspector);
     janitor_stop(&agent->janitor);
     scalers_stop(&agent->scalers);
@@ -143,6 +147,7 @@ void agent_attach(struct agent *agent, struct fleet *fleet, struct agent_listene
     agent->fleet = agent->actuator.roster.context.fleet = agent->inspector.fleet = fleet;
     agent->janitor.fleet = fleet;
     agent->listener = listener;
+    surveyor_init(&agent->surveyor, agent->inspector.client, fleet);
     if (agent->elects)
         listener.leads(listener.context, false);
 }

@@ -2,6 +2,7 @@
 
 #include "base/timestamp.h"
 #include "engine/fleet/dialect.h"
+#include "engine/nodes/site.h"
 #include "k8s/json.h"
 
 enum { MOST_TIMED_PODS = 64 };
@@ -75,4 +76,59 @@ struct pod_facts pods_facts(const json_t *pods, const char *container)
     }
     return (struct pod_facts){pod_size_of(newest, container),
                               count ? sorted[count / 2] : STARTUP_NOT_SET};
+}
+
+void read_amounts(const json_t *list, double amounts[RESOURCES])
+{
+    EACH_RESOURCE (resource) {
+        double amount;
+        struct error unset;
+        if (parse_quantity(json_text(list, resource == CPU ? "cpu" : "memory"), &amount, &unset) &&
+            amount >= 0 && amount < 1e18)
+            amounts[resource] = amount;
+    }
+}
+
+void pod_requests(const json_t *pod, double requests[RESOURCES])
+{
+    double at_start[RESOURCES] = {0}, overhead[RESOURCES] = {0};
+    requests[CPU] = requests[MEMORY] = 0;
+    for (int init = 0; init <= 1; init++) {
+        const json_t *all = json_in(pod, "spec", init ? "initContainers" : "containers");
+        for (size_t i = 0; i < json_array_size(all); i++) {
+            const json_t *one = json_array_get(all, i);
+            double own[RESOURCES] = {0};
+            read_amounts(json_in(one, "resources", "limits"), own);
+            read_amounts(json_in(one, "resources", "requests"), own);
+            EACH_RESOURCE (resource)
+                if (init && !json_text_is(one, "restartPolicy", "Always"))
+                    at_start[resource] = fmax(at_start[resource], own[resource]);
+                else
+                    requests[resource] += own[resource];
+        }
+    }
+    read_amounts(json_object_get(json_in(pod, "spec", "resources"), "requests"), requests);
+    read_amounts(json_in(pod, "spec", "overhead"), overhead);
+    EACH_RESOURCE (resource)
+        requests[resource] = fmax(requests[resource], at_start[resource]) + overhead[resource];
+}
+
+const json_t *pod_controller(const json_t *pod)
+{
+    const json_t *owners = json_in(pod, "metadata", "ownerReferences");
+    for (size_t i = 0; i < json_array_size(owners); i++)
+        if (json_is_true(json_object_get(json_array_get(owners, i), "controller")))
+            return json_array_get(owners, i);
+    return NULL;
+}
+
+struct text pod_workload(const json_t *pod)
+{
+    const json_t *owner = pod_controller(pod);
+    struct text name = text_of(owner ? json_text(owner, "name") : json_metadata(pod, "name"));
+    struct text above = !owner ? owner_by_pod_name(name).name
+                        : json_text_is(owner, "kind", "ReplicaSet")
+                            ? deployment_by_replica_set_name(name)
+                            : TEXT("");
+    return above.len ? above : kin_name(text_of(json_text(owner, "kind")), name);
 }

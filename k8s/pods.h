@@ -10,3 +10,12 @@ double container_amount(const json_t *container, const char *side, const char *r
 struct pod_size pod_size_of(const json_t *pod, const char *container);
 /* The size of the newest of the pods, and their median time from creation to readiness. */
 struct pod_facts pods_facts(const json_t *pods, const char *container);
+
+/* What the scheduler counts: all containers, or an init container if that is more. */
+void pod_requests(const json_t *pod, double requests[RESOURCES]);
+/* The owner that controls it, or NULL. */
+const json_t *pod_controller(const json_t *pod);
+/* As kin_name has it. Borrows from the pod. */
+struct text pod_workload(const json_t *pod);
+/* Cores and bytes from a list such as `capacity`. What it lacks stays as it was. */
+void read_amounts(const json_t *list, double amounts[RESOURCES]);

@@ -194,6 +194,26 @@ static void send_patch(struct target *target, const json_t *scale, struct advice
     json_decref(patch);
 }
 
+static void on_ushered(void *target)
+{
+    list_hpas(target);
+}
+
+/* It takes a while, so the round then starts over from the listing. */
+static bool usher_out(struct target *target, const json_t *scale, struct advice advice)
+{
+    const struct target_context *context = target->context;
+    if (target->ushered_this_round || !fleet_nodes_config(context->fleet)->sets_deletion_cost ||
+        target->name.mode != MODE_SCALE || strcmp(target->name.kind, "Deployment") != 0 ||
+        advice.replicas >= target->state.replicas)
+        return false;
+    target->ushered_this_round = true;
+    target->usher = (struct usher){context->client, context->fleet, on_ushered, .context = target};
+    return usher_start(&target->usher, target->name.namespace,
+                       json_text(json_object_get(scale, "status"), "selector"),
+                       target->state.replicas - advice.replicas);
+}
+
 static void on_read(void *context, const struct kube_response *response)
 {
     struct target *target = context;
@@ -219,7 +239,7 @@ static void on_read(void *context, const struct kube_response *response)
         end_round(target);
     else if (!target->listed_this_round)
         list_hpas(target);
-    else
+    else if (!usher_out(target, response->body, advice))
         send_patch(target, response->body, advice);
 }
 
@@ -269,7 +289,7 @@ static void start_round(struct target *target, bool for_patch, int64_t now_ms)
     struct kube_path path;
     target->next_read_ms = now_ms + interval_ms;
     target->in_round = true;
-    target->listed_this_round = false;
+    target->listed_this_round = target->ushered_this_round = false;
     if (needs_discovery(target))
         send_step(target, STEP_DISCOVER,
                   resource_discovery_request(target->name.api_version, &path), on_discovered);
@@ -294,5 +314,6 @@ void target_stop(struct target *target)
 {
     kube_cancel(target->call);
     target->call = NULL;
+    usher_stop(&target->usher);
     hpas_forget(target->hpas, &target->waiter);
 }

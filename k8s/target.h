@@ -10,6 +10,7 @@
 #include "k8s/failure.h"
 #include "k8s/hpas.h"
 #include "k8s/mandate.h"
+#include "k8s/usher.h"
 
 /* What all targets work with. */
 struct target_context {
@@ -28,10 +29,11 @@ struct target {
     struct kube_resource *resource; /* shared by the targets of one kind */
     struct hpas *hpas;              /* shared by those of one namespace */
 
-    bool in_round, listed_this_round;
+    bool in_round, listed_this_round, ushered_this_round;
     enum step step;
     struct kube_call *call; /* NULL between rounds, and while the HPAs are listed */
     struct hpas_waiter waiter;
+    struct usher usher;
     struct advice sent; /* the patch under way */
 
     bool seen; /* `state` is what the engine was last told */

@@ -322,6 +322,15 @@ bool http_server_add_route(struct http_server *server, struct http_route route, 
     return true;
 }
 
+bool http_server_add_routes(struct http_server *server, const struct http_route *routes,
+                            size_t count, void *context)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!http_server_add_route(server, routes[i], context))
+            return false;
+    return true;
+}
+
 void http_server_remove_routes(struct http_server *server, const void *context)
 {
     size_t kept = 0;

@@ -78,6 +78,8 @@ struct http_route {
 
 /* Out of memory: false. */
 bool http_server_add_route(struct http_server *server, struct http_route route, void *context);
+bool http_server_add_routes(struct http_server *server, const struct http_route *routes,
+                            size_t count, void *context);
 void http_server_remove_routes(struct http_server *server, const void *context);
 
 /* Empty where the request lacks the header. */

@@ -22,6 +22,7 @@ struct fleet_config default_fleet_config(void)
                              .fallback_after_ms = 10 * MINUTE_MS},
                      .warmup_ms = 2 * MINUTE_MS,
                      .latency_threshold_ms = SECOND_MS},
+        .nodes = default_nodes_config,
         .max_series = 2000000,
         .max_models = 50000,
     };

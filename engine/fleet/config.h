@@ -1,6 +1,7 @@
 /* The settings, as the engine needs them. Whoever fills these in owns the memory. */
 #pragma once
 #include "engine/forecast/cadence.h"
+#include "engine/nodes/config.h"
 #include "engine/policy/guards.h"
 #include "engine/series/selector.h"
 
@@ -51,6 +52,7 @@ struct fleet_config {
     struct forecast_config *forecasts;
     size_t forecast_count;
     int max_series, max_models;
+    struct nodes_config nodes;
 };
 
 struct fleet_config default_fleet_config(void);

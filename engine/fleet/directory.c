@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "engine/fleet/catch_up.h"
+#include "engine/fleet/node_side.h"
 #include "engine/fleet/series_model.h"
 #include "engine/fleet/workload.h"
 
@@ -50,12 +51,12 @@ struct owner directory_settle(const struct fleet *fleet, struct place place, str
 
 static bool is_full(const struct fleet *fleet)
 {
-    return fleet->subjects_by_key.count >= (size_t)fleet->config->max_models;
+    return fleet->stats.subjects[REPORT_WORKLOAD] + fleet->stats.subjects[REPORT_SERIES] >=
+           (size_t)fleet->config->max_models;
 }
 
-/* Takes a subject that may be NULL, and frees it on failure. */
-static bool enrol(struct fleet *fleet, struct subject *subject, struct key key,
-                  struct labels labels)
+bool directory_enrol(struct fleet *fleet, struct subject *subject, struct key key,
+                     struct labels labels)
 {
     struct labels copy = labels_copy(labels);
     if (!subject || !copy.items || !table_put(&fleet->subjects_by_key, key, subject)) {
@@ -67,8 +68,7 @@ static bool enrol(struct fleet *fleet, struct subject *subject, struct key key,
     subject->report.labels = copy;
     subject->next = fleet->subjects;
     fleet->subjects = subject;
-    ++*(subject->report.kind == REPORT_WORKLOAD ? &fleet->stats.workloads
-                                                : &fleet->stats.forecast_models);
+    fleet->stats.subjects[subject->report.kind]++;
     return true;
 }
 
@@ -111,8 +111,8 @@ enum admission directory_workload(struct fleet *fleet, struct place place, struc
                              {TEXT("workload_type"), {kind.data, kind.len}}};
     size_t skipped = !place.cluster.len;
     struct workload *made = workload_create(fleet->config, target);
-    if (!enrol(fleet, (struct subject *)made, key,
-               (struct labels){labels + skipped, 4 - skipped})) {
+    if (!directory_enrol(fleet, (struct subject *)made, key,
+                         (struct labels){labels + skipped, 4 - skipped})) {
         release(fleet, target);
         return NO_MEMORY;
     }
@@ -143,7 +143,7 @@ enum admission directory_named_model(struct fleet *fleet, struct labels labels,
     if (is_full(fleet))
         return PAST_LIMIT;
     *model = (struct subject *)series_model_create(cadence_of(fleet->config));
-    return enrol(fleet, *model, key, labels) ? ADMITTED : NO_MEMORY;
+    return directory_enrol(fleet, *model, key, labels) ? ADMITTED : NO_MEMORY;
 }
 
 void directory_adapt(const struct fleet *fleet, struct subject *subject, int64_t period_ms)
@@ -163,6 +163,14 @@ void directory_adapt(const struct fleet *fleet, struct subject *subject, int64_t
                 min_int(workload->surge.replicas, workload->scaling.max_replicas);
         return;
     }
+    if (subject->report.kind == REPORT_NODE) {
+        EACH_RESOURCE (resource)
+            forecaster_adapt(&((struct node_subject *)subject)->forecasters[resource], cadence,
+                             false);
+        ((struct node_subject *)subject)->outdated = true;
+    }
+    if (subject->report.kind != REPORT_SERIES)
+        return;
     struct series_model *model = (struct series_model *)subject;
     forecaster_adapt(&model->forecaster, cadence, false);
     model->history.count = period_ms == cadence.period_ms ? model->history.count : 0;
@@ -181,7 +189,8 @@ void directory_remove(struct fleet *fleet, struct subject **link)
         release(fleet, workload->target);
         catch_up_drop(workload);
     }
-    --*(workload ? &fleet->stats.workloads : &fleet->stats.forecast_models);
+    node_side_end(fleet, subject);
+    fleet->stats.subjects[subject->report.kind]--;
     *link = subject->next;
     store_drop_all(&fleet->store, subject);
     table_remove(&fleet->subjects_by_key, subject->key);

@@ -10,6 +10,10 @@ struct workload;
 bool directory_enrol_listed(struct fleet *fleet);
 void directory_free(struct fleet *fleet);
 
+/* Takes a subject that may be NULL, and frees it on failure. It copies the labels. */
+bool directory_enrol(struct fleet *fleet, struct subject *subject, struct key key,
+                     struct labels labels);
+
 /* Corrects a guess: the settings know a workload's kind, and a long name that a pod's has cut. */
 struct owner directory_settle(const struct fleet *fleet, struct place place, struct text pod,
                               struct ownership ownership);

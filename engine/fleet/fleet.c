@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "engine/fleet/directory.h"
 #include "engine/fleet/membership.h"
+#include "engine/fleet/node_side.h"
 #include "engine/fleet/timeline.h"
 #include "engine/fleet/workload.h"
 
@@ -13,14 +14,12 @@ static const int64_t OWNER_MEMORY_MS = HOUR_MS, OWNER_SWEEP_MS = 10 * MINUTE_MS;
 struct fleet *fleet_create(const struct fleet_config *config, struct fleet_listener listener,
                            struct key seed)
 {
-    struct fleet *fleet = malloc(sizeof *fleet);
+    struct fleet *fleet = calloc(1, sizeof *fleet);
     if (!fleet)
         return NULL;
-    *fleet = (struct fleet){.config = config,
-                            .listener = listener,
-                            .seed = seed,
-                            .owners.seed = seed,
-                            .targets.seed = seed};
+    fleet->config = config;
+    fleet->listener = listener;
+    fleet->seed = fleet->owners.seed = fleet->targets.seed = fleet->site.seed = seed;
     store_shape(&fleet->store, config);
     if (!rules_init(&fleet->rules, config, seed) || !targets_add_listed(&fleet->targets, config) ||
         !directory_enrol_listed(fleet)) {
@@ -36,6 +35,7 @@ void fleet_destroy(struct fleet *fleet)
         return;
     recall_free(&fleet->store.recall); /* at once, rather than series by series */
     directory_free(fleet);
+    site_free(&fleet->site);
     store_free(&fleet->store);
     owners_free(&fleet->owners);
     rules_free(&fleet->rules);
@@ -72,6 +72,8 @@ static void look_after(struct fleet *fleet, struct subject *subject, bool cluste
     if (subject->dormant) {
         store_drop_all(&fleet->store, subject);
         timeline_retract(fleet, subject, now_ms);
+    } else if (node_side_is_due(fleet, subject, now_ms)) {
+        timeline_reconsider(fleet, subject, now_ms);
     } else if (subject->queued) {
         return;
     } else if (!workload) {
@@ -96,7 +98,7 @@ void fleet_begin_round(struct fleet *fleet, bool hurried, int64_t now_ms)
     bool several = has_several_clusters(fleet);
     *round = (struct round){&fleet->subjects,
                             hurried && fleet->first_due ? fleet->last_due->due_ms : now_ms,
-                            round->clusters_changed || several != fleet->several_clusters};
+                            round->clusters_changed || several != fleet->several_clusters, false};
     fleet->several_clusters = several;
 }
 
@@ -107,6 +109,9 @@ bool fleet_step(struct fleet *fleet, int64_t now_ms)
         return false;
     if (timeline_evaluate_next(fleet, round->due_ms, now_ms))
         return true;
+    if (!round->site_reviewed)
+        node_side_review(fleet, now_ms);
+    round->site_reviewed = true;
     for (int looked = 0; looked < LOOKS_A_STEP && *round->link; looked++) {
         look_after(fleet, *round->link, round->clusters_changed, now_ms);
         if (subject_is_forgotten(fleet, *round->link, now_ms)) {

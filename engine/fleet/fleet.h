@@ -126,3 +126,14 @@ const struct workload *fleet_find_workload(const struct fleet *fleet, const char
 /* Takes on other settings, and keeps what was learned. The old ones are not used afterwards.
  * Out of memory: false, and the old ones stay. */
 bool fleet_reconfigure(struct fleet *fleet, const struct fleet_config *config, int64_t now_ms);
+
+/* The node side. Its site lasts as long as the fleet, and is empty without `nodes`. */
+struct site *fleet_site(struct fleet *fleet);
+const struct nodes_config *fleet_nodes_config(const struct fleet *fleet);
+/* With its newest samples read. NULL if it is unknown. */
+struct node *fleet_find_node(struct fleet *fleet, struct text name);
+
+enum node_fact { FACT_CPU_RATIO, FACT_MEMORY_RATIO, FACT_CORES, FACT_MEMORY_BYTES };
+/* Takes in what was polled. */
+void fleet_note_node(struct fleet *fleet, struct text node, enum node_fact fact,
+                     struct sample sample, int64_t now_ms);

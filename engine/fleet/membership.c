@@ -65,6 +65,8 @@ bool subject_is_forgotten(const struct fleet *fleet, struct subject *subject, in
 {
     if (is_permanent(subject) || subject_is_present(subject) || subject->queued)
         return false;
+    if (subject->report.kind == REPORT_NEIGHBOUR)
+        return true;                   /* it has no model */
     bool mistaken = !subject->dormant; /* it lost its pods to another workload, or never had any */
     return mistaken ||
            is_silent_for(fleet, subject,

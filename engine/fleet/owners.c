@@ -135,19 +135,30 @@ struct owner owner_by_istio(struct text pod, struct text workload)
                : (struct owner){TEXT("Deployment"), workload, TEXT("")};
 }
 
-struct ownership owners_resolve(const struct owners *owners, struct place place, struct text pod)
+struct ownership owners_resolve_any(const struct owners *owners, struct place place,
+                                    struct text pod)
 {
     const struct owner_record *record = find(owners, WITNESS_POD_OWNER, place, pod);
+    struct ownership found = {NO_OWNER, record};
     if (!record) {
         record = find(owners, WITNESS_ISTIO, place, pod);
-        return (struct ownership){
-            record ? owner_by_istio(pod, record->name) : owner_by_pod_name(pod), false};
+        found.owner = record ? owner_by_istio(pod, record->name) : owner_by_pod_name(pod);
+    } else if (text_is(record->kind, "ReplicaSet")) {
+        found = by_replica_set(owners, place, record->name);
+    } else if (!is_nobody(record->kind)) {
+        found.owner = (struct owner){record->kind, record->name, TEXT("")};
     }
-    struct text kind = record->kind;
-    if (text_is(kind, "ReplicaSet"))
-        return by_replica_set(owners, place, record->name);
-    bool fixed = is_nobody(kind) || text_is(kind, "Job") || text_is(kind, "DaemonSet") ||
-                 text_is(kind, "Node");
-    return (struct ownership){fixed ? NO_OWNER : (struct owner){kind, record->name, TEXT("")},
-                              true};
+    if (!found.owner.name.len)
+        found.owner = (struct owner){TEXT("Pod"), pod, TEXT("")};
+    return found;
+}
+
+struct ownership owners_resolve(const struct owners *owners, struct place place, struct text pod)
+{
+    struct ownership found = owners_resolve_any(owners, place, pod);
+    struct text kind = found.owner.kind;
+    if (text_is(kind, "Pod") || text_is(kind, "Job") || text_is(kind, "DaemonSet") ||
+        text_is(kind, "Node"))
+        found.owner = NO_OWNER;
+    return found;
 }

@@ -39,5 +39,8 @@ struct ownership {
 };
 
 struct ownership owners_resolve(const struct owners *owners, struct place place, struct text pod);
+/* Also what cannot be scaled. A pod without an owner is its own, of the kind Pod. */
+struct ownership owners_resolve_any(const struct owners *owners, struct place place,
+                                    struct text pod);
 /* For a pod that Istio says belongs to `workload`. */
 struct owner owner_by_istio(struct text pod, struct text workload);

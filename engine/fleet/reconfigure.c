@@ -52,6 +52,13 @@ static bool same_entry(const struct forecast_config *a, const struct forecast_co
            same_names(a->by, b->by);
 }
 
+static bool same_node_series(const struct fleet_config *a, const struct fleet_config *b)
+{
+    return a->nodes.enabled == b->nodes.enabled && a->nodes.source == b->nodes.source &&
+           same_string(a->nodes.label, b->nodes.label) &&
+           same_selector(&a->nodes.holds, &b->nodes.holds) && same_string(a->cluster, b->cluster);
+}
+
 static struct owner owner_of(const struct target *target)
 {
     return (struct owner){text_of(target->name.kind), text_of(target->name.name), TEXT("")};
@@ -119,6 +126,9 @@ static void move_subject(struct fleet *fleet, struct subject *subject,
     if (workload) {
         move_workload(fleet, workload, table_get(&targets->by_key, workload->target->name.key),
                       rings_kept);
+    } else if (subject->report.kind != REPORT_SERIES) {
+        if (!rings_kept || !same_node_series(old, fleet->config))
+            drop_series(fleet, subject, fleet->config->nodes.enabled);
     } else {
         bool entry_kept = same_entry(series_model_entry(subject, old),
                                      series_model_entry(subject, fleet->config));
@@ -146,6 +156,7 @@ bool fleet_reconfigure(struct fleet *fleet, const struct fleet_config *config, i
     for (struct subject *subject = fleet->subjects; subject; subject = subject->next)
         move_subject(fleet, subject, old, &targets);
     store_shape(&fleet->store, config);
+    fleet->site.changed = true;
     rules_free(&fleet->rules);
     fleet->rules = rules;
     targets_replace(&fleet->targets, &targets);

@@ -1,4 +1,5 @@
-/* What the engine has to say about one workload, or about one model of a `forecasts:` entry. */
+/* What the engine has to say about one workload, model of a `forecasts:` entry, node or container.
+ */
 #pragma once
 #include "base/labels.h"
 #include "engine/forecast/forecaster.h"
@@ -42,13 +43,47 @@ enum series_column {
     SERIES_COLUMNS = COLUMN_SERIES_FORECAST + FORECAST_COLUMNS,
 };
 
-enum report_kind { REPORT_WORKLOAD, REPORT_SERIES };
+/* Where there is a pair, it is for CPU and then for memory. */
+enum node_column {
+    COLUMN_NODE_USAGE,
+    COLUMN_NODE_PEAK = COLUMN_NODE_USAGE + 2,
+    COLUMN_NODE_LENDABLE = COLUMN_NODE_PEAK + 2,
+    COLUMN_NODE_OVERCOMMIT = COLUMN_NODE_LENDABLE + 2,
+    COLUMN_NODE_RELEASABLE = COLUMN_NODE_OVERCOMMIT + 2,
+    COLUMN_NODE_RELEASE,
+    COLUMN_NODE_IDLE_WATTS,
+    COLUMN_NODE_PEAK_WATTS,
+    NODE_COLUMNS,
+};
+
+enum container_column {
+    COLUMN_CONTAINER_REQUEST,
+    COLUMN_CONTAINER_SLACK = COLUMN_CONTAINER_REQUEST + 2,
+    CONTAINER_COLUMNS = COLUMN_CONTAINER_SLACK + 2,
+};
+
+enum neighbour_column {
+    COLUMN_NEIGHBOUR_EXERTED,
+    COLUMN_NEIGHBOUR_SUFFERED,
+    COLUMN_NEIGHBOUR_INTENSITY,
+    COLUMN_NEIGHBOUR_SENSITIVITY,
+    NEIGHBOUR_COLUMNS,
+};
+
+/* The numbers are stored. A neighbour is a workload's pods on one node. */
+enum report_kind {
+    REPORT_WORKLOAD,
+    REPORT_SERIES,
+    REPORT_NODE,
+    REPORT_CONTAINER,
+    REPORT_NEIGHBOUR
+};
 
 struct report {
     enum report_kind kind;
     /* Who it is about, ready to publish: valid UTF-8, no __name__, and for a `forecasts:` entry
      * no clash with `horizon` or `bound`. They never change, and no two live reports share them. */
     struct labels labels;
-    const double *values; /* WORKLOAD_COLUMNS or SERIES_COLUMNS of them; NaN is unknown */
+    const double *values; /* as many as its kind has columns; NaN is unknown */
     int64_t newest_ms;    /* of the newest sample, for the data's age; 0 before the first */
 };

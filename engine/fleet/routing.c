@@ -1,5 +1,4 @@
-#include "engine/fleet/routing.h"
-
+#include "engine/fleet/claim.h"
 #include "engine/fleet/dialect.h"
 #include "engine/fleet/pair.h"
 #include "engine/fleet/timeline.h"
@@ -9,30 +8,7 @@
 
 enum { LONGEST_POD_NAME = 512, POD_NAME_PREFIX = 58, RESERVED_PART = 10 };
 
-/* One rule's claim on one label set. */
-struct claim {
-    struct fleet *fleet;
-    const struct rule *rule;
-    struct labels labels;
-    struct key key;
-    bool native;
-    int64_t now_ms;
-
-    struct place place;
-    struct owner owner;
-    struct text pod;
-    bool guessed, named_by_istio;
-    struct grounds *grounds;
-};
-
-struct use {
-    enum role role;
-    enum shape shape;
-    uint32_t part;
-    float bound, threshold;
-};
-
-static uint32_t short_hash(const struct fleet *fleet, struct text first, struct text second)
+uint32_t short_hash(const struct fleet *fleet, struct text first, struct text second)
 {
     return (uint32_t)key_add(key_add(fleet->seed, first), second).low | 1;
 }
@@ -60,7 +36,7 @@ static bool has_room_for(const struct fleet *fleet, struct subject *subject)
             subject->series_count < (size_t)fleet->config->max_series / RESERVED_PART);
 }
 
-static enum admission add_use(const struct claim *claim, struct subject *subject, struct use use)
+enum admission add_use(const struct claim *claim, struct subject *subject, struct use use)
 {
     struct store *store = &claim->fleet->store;
     for (struct series *old = store_first_use(store, claim->key); old; old = old->next_use)
@@ -86,7 +62,7 @@ static enum admission add_use(const struct claim *claim, struct subject *subject
         return NO_MEMORY;
     series->bound = use.bound;
     series->threshold = use.threshold;
-    if (use.role == ROLE_ON_TIME)
+    if (use.role == ROLE_ON_TIME && as_workload(subject))
         pod->latency_bound = use.bound;
     if (claim->owner.revision.len)
         pod->revision = short_hash(claim->fleet, claim->owner.revision, TEXT(""));
@@ -176,14 +152,19 @@ static enum admission add_signal(const struct claim *claim)
     return add_to_workload(claim, (struct use){role, shape, 0, 0, 0});
 }
 
+void claim_rests_on(struct claim *claim, struct ownership ownership)
+{
+    claim->guessed = !ownership.certain;
+    if (claim->grounds->kind != RECALL_GUESS_DECLINED)
+        claim->grounds->kind = claim->guessed ? RECALL_GUESS_DECLINED : RECALL_OWNER_DECLINED;
+}
+
 /* False: the pod is nobody's, as far as is known now. */
 static bool find_by_pod(struct claim *claim)
 {
     struct ownership ownership = owners_resolve(&claim->fleet->owners, claim->place, claim->pod);
     claim->owner = directory_settle(claim->fleet, claim->place, claim->pod, ownership);
-    claim->guessed = !ownership.certain;
-    if (claim->grounds->kind != RECALL_GUESS_DECLINED)
-        claim->grounds->kind = claim->guessed ? RECALL_GUESS_DECLINED : RECALL_OWNER_DECLINED;
+    claim_rests_on(claim, ownership);
     return claim->owner.name.len && claim->place.namespace.len;
 }
 
@@ -305,6 +286,8 @@ enum admission routing_admit(struct fleet *fleet, const struct rule *rules,
             enum admission admission = NOT_WANTED;
             if (rule->route == ROUTE_TO_FORECAST)
                 admission = add_to_forecast(&claim);
+            else if (rule->route == ROUTE_TO_NODE_SIDE)
+                settled &= (admission = add_to_node_side(&claim)) != NOT_WANTED || !claim.guessed;
             else if (find_workload(&claim, fleet->latest_ms))
                 admission = add_signal(&claim);
             else

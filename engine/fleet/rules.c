@@ -1,6 +1,7 @@
 #include "engine/fleet/rules.h"
 
 #include "base/array.h"
+#include "engine/fleet/node_signals.h"
 
 #include <stdlib.h>
 
@@ -73,10 +74,25 @@ static bool add_selector(struct rules *rules, enum route route, enum role role,
            add(rules, selector_metric(selector), (struct rule){route, role, selector, index, NULL});
 }
 
+static bool add_node_side(struct rules *rules, const struct nodes_config *config)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && config->enabled && i < node_signal_count; i++) {
+        const struct node_signal *signal = &node_signals[i];
+        if (!signal->metric)
+            ok = add_selector(rules, ROUTE_TO_NODE_SIDE, ROLE_COUNT,
+                              config->holds.count ? &config->holds : NULL, i);
+        else if (!signal->unless_polled || config->source == SOURCE_REMOTE_WRITE)
+            ok = add(rules, text_of(signal->metric),
+                     (struct rule){ROUTE_TO_NODE_SIDE, ROLE_COUNT, .index = i});
+    }
+    return ok;
+}
+
 bool rules_init(struct rules *rules, const struct fleet_config *config, struct key seed)
 {
     size_t most = COUNT_OF(built_in) + COUNT_OF(selectable) * (config->workload_count + 1) +
-                  config->forecast_count;
+                  config->forecast_count + node_signal_count;
     *rules = (struct rules){.seed = seed, .all = calloc(most, sizeof *rules->all)};
     bool ok = rules->all;
     for (size_t i = 0; ok && i < COUNT_OF(built_in); i++)
@@ -92,7 +108,7 @@ bool rules_init(struct rules *rules, const struct fleet_config *config, struct k
     }
     for (size_t i = 0; ok && i < config->forecast_count; i++)
         ok = add_selector(rules, ROUTE_TO_FORECAST, ROLE_VALUE, &config->forecasts[i].match, i);
-    return ok;
+    return ok && add_node_side(rules, &config->nodes);
 }
 
 void rules_free(struct rules *rules)

@@ -11,6 +11,7 @@ enum route {
     ROUTE_BY_STATEFUL_SET,
     ROUTE_TO_WORKLOAD,
     ROUTE_TO_FORECAST,
+    ROUTE_TO_NODE_SIDE, /* `index` is into node_signals */
     ROUTE_POD_OWNER,
     ROUTE_REPLICA_SET_OWNER,
 };

@@ -2,6 +2,8 @@
 
 #include "base/arithmetic.h"
 #include "engine/fleet/directory.h"
+#include "engine/fleet/node_side.h"
+#include "engine/fleet/node_snapshot.h"
 #include "engine/fleet/series_model.h"
 #include "engine/fleet/workload.h"
 #include "engine/state/models.h"
@@ -19,7 +21,7 @@ struct heading {
 
 static void keep_heading(struct codec *codec, struct heading *heading)
 {
-    KEEP_ENUM(codec, heading->kind, REPORT_SERIES + 1);
+    KEEP_ENUM(codec, heading->kind, REPORT_CONTAINER + 1);
     keep_whole(codec, &heading->period_ms, SECOND_MS, DAY_MS);
     keep_int(codec, &heading->label_count, 1, SERIES_NAME_MAX_LABELS + 1);
     for (int i = 0; i < heading->label_count; i++) {
@@ -71,6 +73,10 @@ static void keep_body(struct codec *codec, struct subject *subject, int64_t peri
         keep_workload(codec, as_workload(subject));
         return;
     }
+    if (subject->report.kind != REPORT_SERIES) {
+        keep_node_side(codec, subject);
+        return;
+    }
     struct series_model *model = (struct series_model *)subject;
     keep_forecaster(codec, &model->forecaster);
     keep_trend_window(codec, &model->history);
@@ -95,14 +101,29 @@ bool fleet_snapshot(struct fleet *fleet, bool (*write)(void *context, struct tex
         keep_body(&codec, subject, heading.period_ms);
         ok = write(context, (struct text){room, codec.at});
     }
+    ok = ok && site_snapshot(fleet, room, write, context);
     free(room);
     return ok;
+}
+
+static bool has_only_own_labels(struct labels labels)
+{
+    static const char *const names[] = {"cluster", "container", "namespace",
+                                        "node",    "workload",  "workload_type"};
+    size_t own = 0;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        own += labels_get(labels, text_of(names[i])).len > 0;
+    return own == labels.count;
 }
 
 static enum admission find_subject(struct fleet *fleet, const struct heading *heading,
                                    struct subject **subject)
 {
     struct labels labels = {heading->labels, (size_t)heading->label_count};
+    if (node_side_type(heading->kind))
+        return has_only_own_labels(labels)
+                   ? node_side_subject(fleet, heading->kind, labels, subject)
+                   : BADLY_NAMED;
     if (heading->kind == REPORT_SERIES) {
         bool clashes = labels_get(labels, TEXT("horizon")).len ||
                        labels_get(labels, TEXT("bound")).len ||
@@ -126,8 +147,11 @@ static bool read_body(struct codec codec, struct subject *subject, const struct 
     struct cadence cadence = {heading->period_ms, NULL};
     if (as_workload(subject))
         controller_init(&as_workload(subject)->controller, &default_policy_settings, cadence);
-    else
+    else if (heading->kind == REPORT_SERIES)
         forecaster_init(&((struct series_model *)subject)->forecaster, cadence);
+    else if (heading->kind == REPORT_NODE)
+        EACH_RESOURCE (resource)
+            forecaster_init(&((struct node_subject *)subject)->forecasters[resource], cadence);
     keep_body(&codec, subject, heading->period_ms);
     return !codec.failed && codec.at == codec.size;
 }
@@ -136,8 +160,11 @@ static void wake(struct fleet *fleet, struct subject *subject, int64_t now_ms)
 {
     struct workload *workload = as_workload(subject);
     subject->has_learned = true;
-    subject->dormant = workload ? subject->dormant && !workload->permanent
-                                : subject->dormant || !series_model_entry(subject, fleet->config);
+    subject->dormant =
+        workload ? subject->dormant && !workload->permanent
+                 : subject->dormant || !(subject->report.kind == REPORT_SERIES
+                                             ? series_model_entry(subject, fleet->config) != NULL
+                                             : fleet->config->nodes.enabled);
     subject->awaited = !subject->dormant;
     subject->touched_ms = now_ms;
     subject->report.newest_ms = subject->newest_ms;
@@ -155,15 +182,23 @@ enum restoration fleet_restore(struct fleet *fleet, struct text record, uint32_t
                                int64_t now_ms)
 {
     struct codec codec = {(char *)record.data, record.len, 0, version, true, false};
+    struct codec peek = codec;
+    int kind = 0;
+    keep_int(&peek, &kind, 0, RECORD_KINDS - 1);
+    if (kind >= RECORD_KIN)
+        return site_restore(fleet, peek, kind);
     struct heading heading = {0};
     keep_heading(&codec, &heading);
     if (codec.failed)
         return RESTORE_INVALID;
     /* A first reading, into nothing, shows whether the record is whole. */
-    struct workload *trial = calloc(1, sizeof *trial + sizeof(struct series_model));
+    struct workload *trial = calloc(1, sizeof *trial + sizeof(struct node_subject));
     if (!trial)
         return RESTORE_NO_MEMORY;
+    struct node nowhere = {0};
     trial->subject.report.kind = heading.kind;
+    if (heading.kind == REPORT_NODE)
+        ((struct node_subject *)trial)->node = &nowhere;
     bool valid = read_body(codec, &trial->subject, &heading);
     free(trial);
 

@@ -1,5 +1,7 @@
 /* What the engine counts about itself. The names are public label values. */
 #pragma once
+#include "engine/fleet/report.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -37,5 +39,5 @@ struct fleet_stats {
     uint64_t samples[SAMPLE_FATE_COUNT];
     uint64_t actuations[ACTUATION_RESULT_COUNT];
     uint64_t evaluations;
-    size_t series, workloads, forecast_models; /* held now */
+    size_t series, subjects[REPORT_NEIGHBOUR + 1]; /* held now; the latter by kind */
 };

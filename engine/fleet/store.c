@@ -17,6 +17,7 @@ void store_shape(struct store *store, const struct fleet_config *config)
     store->shapes[SHAPE_ANY_COUNTER] = (struct ring_shape){period_ms, slots, true, INFINITY};
     store->shapes[SHAPE_GAUGE] = (struct ring_shape){period_ms, slots, false, 0};
     store->shapes[SHAPE_LAST] = (struct ring_shape){period_ms, 0, false, 0};
+    store->shapes[SHAPE_RATE] = (struct ring_shape){period_ms, 1, true, INFINITY};
     store->era = (uint16_t)(store->era % UINT16_MAX + 1);
     recall_free(&store->recall);
 }

@@ -4,7 +4,15 @@
 #include "engine/fleet/recall.h"
 #include "engine/fleet/subject.h"
 
-enum shape { SHAPE_CPU, SHAPE_COUNTER, SHAPE_ANY_COUNTER, SHAPE_GAUGE, SHAPE_LAST, SHAPE_COUNT };
+enum shape {
+    SHAPE_CPU,
+    SHAPE_COUNTER,
+    SHAPE_ANY_COUNTER,
+    SHAPE_GAUGE,
+    SHAPE_LAST,
+    SHAPE_RATE,
+    SHAPE_COUNT
+};
 
 enum { POD_BUCKETS = 4096 };
 

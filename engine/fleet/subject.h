@@ -1,5 +1,5 @@
-/* A subject is what gets one report: a workload, or one model of a `forecasts:` entry. It has pods,
- * and a pod has series, each of which plays one role. */
+/* A subject is what gets one report: a workload, one model of a `forecasts:` entry, or one of
+ * those in node_side.h. It has pods, and a pod has series, each of which plays one role. */
 #pragma once
 #include "base/table.h"
 #include "engine/fleet/report.h"
@@ -87,6 +87,7 @@ struct subject {
     int64_t doubted_until_ms; /* samples were lost, so its totals may be too low */
 
     bool queued, published, dormant;
+    bool unread;  /* it has had samples since the last evaluation */
     bool awaited; /* it has models from before a restart or a reload, and no series yet */
     void *slot;   /* the listener's */
     struct subject *next, *next_due;

@@ -3,6 +3,7 @@
 #include "base/arithmetic.h"
 #include "base/units.h"
 #include "engine/fleet/membership.h"
+#include "engine/fleet/node_side.h"
 #include "engine/fleet/series_model.h"
 #include "engine/fleet/workload.h"
 
@@ -21,6 +22,7 @@ static int64_t oldest_waiting(const struct fleet_config *config, int64_t time_ms
 static void learn_until(struct fleet *fleet, struct subject *subject, int64_t until)
 {
     struct workload *workload = as_workload(subject);
+    const struct subject_type *type = node_side_type(subject->report.kind);
     /* Past the newest sample there is nothing to learn, however many periods that is. */
     int64_t last = min_i64(until - 1, period_at(subject->newest_ms, fleet->config->period_ms) + 1);
     int64_t first =
@@ -28,6 +30,8 @@ static void learn_until(struct fleet *fleet, struct subject *subject, int64_t un
     for (int64_t period = first; period <= last; period++) {
         if (workload)
             workload_learn(fleet, workload, period);
+        else if (type)
+            type->learn(fleet, subject, period);
         else
             series_model_learn((struct series_model *)subject, period);
         subject->has_learned = subject->overtaken = true;
@@ -103,6 +107,7 @@ enum sample_fate timeline_add(struct fleet *fleet, struct series *series, struct
         series->pod->marked_ms = max_i64(series->pod->marked_ms, sample.time_ms);
     subject->latest_ms = max_i64(subject->latest_ms, sample.time_ms);
     subject->touched_ms = now_ms;
+    subject->unread = true;
     timeline_queue(fleet, subject, now_ms);
     /* Such a sample teaches nothing, but its series' next one is measured from it. */
     bool too_late = demand && sample.time_ms <= subject->open_period * config->period_ms &&
@@ -126,6 +131,8 @@ static void publish(struct fleet *fleet, struct subject *subject, int64_t now_ms
     if (workload) {
         workload_decide(fleet, workload, now_ms);
         workload_report(fleet, workload);
+    } else if (node_side_type(subject->report.kind)) {
+        node_side_type(subject->report.kind)->report(fleet, subject, now_ms);
     } else {
         series_model_report((struct series_model *)subject, fleet->config->period_ms);
     }
@@ -147,10 +154,13 @@ void timeline_evaluate(struct fleet *fleet, struct subject *subject, int64_t now
 {
     const struct fleet_config *config = fleet->config;
     struct workload *workload = as_workload(subject);
+    const struct subject_type *type = node_side_type(subject->report.kind);
     struct headcount cluster = {REPLICAS_UNKNOWN, 0};
     if (workload) {
         membership_review(fleet, workload);
         cluster = workload_headcount(fleet, workload);
+    } else if (type) {
+        node_side_check_pods(fleet, subject);
     }
     store_drop_where(&fleet->store, subject, is_spent, &config->max_lateness_ms);
     struct census census = census_take(subject, cluster, config->max_lateness_ms);
@@ -163,6 +173,8 @@ void timeline_evaluate(struct fleet *fleet, struct subject *subject, int64_t now
     subject->report.newest_ms = subject->newest_ms;
     if (workload)
         workload_survey(workload, &census);
+    else if (type)
+        type->survey(fleet, subject);
     publish(fleet, subject, now_ms);
 }
 

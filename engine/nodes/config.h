@@ -28,7 +28,7 @@ struct nodes_config {
     bool enabled;
     enum node_source source;
     const char *label; /* that names the node; NULL for `node`, else `instance` */
-    int64_t stale_after_ms;
+    int64_t poll_interval_ms, stale_after_ms;
     struct selector holds;
 
     bool filters, sets_deletion_cost;
@@ -40,6 +40,7 @@ struct nodes_config {
 };
 
 static const struct nodes_config default_nodes_config = {
+    .poll_interval_ms = 30 * SECOND_MS,
     .stale_after_ms = 5 * MINUTE_MS,
     .filters = true,
     .thresholds = {0.8, 0.8},

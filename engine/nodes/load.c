@@ -7,7 +7,7 @@
 static const double UNSTATED[RESOURCES] = {0.1, 200 << 20};
 static const double TRUSTED_AFTER_HOURS = 1, HABIT_MEMORY_HOURS = 96; /* the latter, for each pod */
 /* How far a pod is expected to return from its present usage to its habit. */
-static const double RETURN_SHARE = 0.5;
+static const double RETURN_SHARE = 0.4;
 /* Pods of one workload tend to be busy together. */
 static const double SIBLING_CORRELATION = 0.15;
 static const double PEAK_DEVIATIONS = 2.2;
@@ -29,7 +29,7 @@ struct appetite appetite_of(const struct kin *kin, const double requests[RESOURC
     return appetite;
 }
 
-static void add_character(struct load *load, const struct node *node, const struct kin *kin,
+static void add_character(struct burden *load, const struct node *node, const struct kin *kin,
                           const struct appetite *appetite, int siblings)
 {
     EACH_RESOURCE (resource)
@@ -41,7 +41,7 @@ static void add_character(struct load *load, const struct node *node, const stru
     load->sensitivity += cpu * (kin ? kin->interference.sensitivity : 0);
 }
 
-void load_add(struct load *load, const struct node *node, const struct kin *kin,
+void load_add(struct burden *load, const struct node *node, const struct kin *kin,
               const struct appetite *appetite, int siblings)
 {
     EACH_RESOURCE (resource) {
@@ -64,7 +64,7 @@ static double missed_share(const struct tenant *tenant)
                                                        (double)(reading->to_ms - reading->from_ms);
 }
 
-static void add_tenant(struct load *load, const struct tenant *tenant)
+static void add_tenant(struct burden *load, const struct tenant *tenant)
 {
     const struct node *node = tenant->node;
     struct appetite appetite = appetite_of(tenant->kin, tenant->requests);
@@ -86,11 +86,11 @@ static void add_tenant(struct load *load, const struct tenant *tenant)
     load->pods += !tenant->daemon;
 }
 
-const struct load *node_load(struct node *node)
+const struct burden *node_load(struct node *node)
 {
     if (node->load_is_current)
         return &node->load;
-    node->load = (struct load){0};
+    node->load = (struct burden){0};
     EACH_RESOURCE (resource)
         node->load.present[resource] = node->load.expected[resource] =
             clamp(node->reading.ratios[resource], 0, 1);
@@ -102,7 +102,7 @@ const struct load *node_load(struct node *node)
     return &node->load;
 }
 
-double load_peak(const struct load *load, enum resource resource)
+double load_peak(const struct burden *load, enum resource resource)
 {
     return fmax(load->present[resource],
                 load->expected[resource] + PEAK_DEVIATIONS * sqrt(load->variance[resource]));

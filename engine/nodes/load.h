@@ -16,11 +16,11 @@ static inline double share_of(const struct node *node, enum resource resource, d
 }
 
 /* Adds a pod that no reading has seen, beside `siblings` of its workload. */
-void load_add(struct load *load, const struct node *node, const struct kin *kin,
+void load_add(struct burden *load, const struct node *node, const struct kin *kin,
               const struct appetite *appetite, int siblings);
-const struct load *node_load(struct node *node);
+const struct burden *node_load(struct node *node);
 /* A share that is seldom passed. */
-double load_peak(const struct load *load, enum resource resource);
+double load_peak(const struct burden *load, enum resource resource);
 
 /* Once a period, after a new reading: learns the pods' habits, and how they interfere. */
 void node_learn(struct node *node, int64_t period_ms);

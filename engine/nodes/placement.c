@@ -48,12 +48,12 @@ static double weighted(const struct nodes_config *config, double cpu, double mem
 
 double node_fullness(const struct nodes_config *config, struct node *node)
 {
-    const struct load *load = node_load(node);
+    const struct burden *load = node_load(node);
     return weighted(config, load->present[CPU], load->present[MEMORY]);
 }
 
 /* Above 0, the node is over a threshold now, or would be full at its peak. */
-static double excess_of(const struct nodes_config *config, const struct load *load)
+static double excess_of(const struct nodes_config *config, const struct burden *load)
 {
     double excess = -1;
     EACH_RESOURCE (resource)
@@ -75,7 +75,7 @@ static double added_power(const struct nodes_config *config, const struct candid
 }
 
 /* Likewise, in cores: what the pod would lose, and what its neighbours would. */
-static double added_slowdown(const struct applicant *pod, const struct load *before)
+static double added_slowdown(const struct applicant *pod, const struct burden *before)
 {
     const struct interference *own = pod->kin ? &pod->kin->interference : NULL;
     return own ? own->sensitivity * before->pressure + own->intensity * before->sensitivity
@@ -86,14 +86,14 @@ void placement_features(const struct nodes_config *config, const struct applican
                         const struct candidate *candidate, float features[FEATURES])
 {
     const struct node *node = candidate->node;
-    const struct load *after = &candidate->after;
+    const struct burden *after = &candidate->after;
     struct appetite appetite = appetite_of(pod->kin, pod->requests);
     struct power_line line = power_line(&node->power, config);
     double excess = excess_of(config, after);
     double values[FEATURES] = {
-        [FEATURE_POWER] = log(fmax(added_power(config, candidate, appetite.mean[CPU]), 0.01)),
+        [FEATURE_POWER] = fmin(added_power(config, candidate, appetite.mean[CPU]), 8) - 1.5,
         [FEATURE_SLOWDOWN] = SLOWDOWN_WORTH * added_slowdown(pod, &node->load),
-        [FEATURE_RISK] = excess > 0 ? 1 + 5 * excess : 0,
+        [FEATURE_RISK] = excess > 0 ? 4 + 5 * excess : 0,
         5 * excess,
         4 * after->present[CPU] - 2,
         4 * after->expected[CPU] - 2,
@@ -111,9 +111,9 @@ void placement_features(const struct nodes_config *config, const struct applican
 static double cost_of(const struct nodes_config *config, const struct applicant *pod,
                       const struct candidate *one, double cores)
 {
-    const struct load *after = &one->after;
+    const struct burden *after = &one->after;
     if (config->strategy == STRATEGY_SPREAD)
-        return weighted(config, load_peak(after, CPU), load_peak(after, MEMORY));
+        return weighted(config, load_peak(after, CPU), after->expected[MEMORY]);
     if (config->strategy == STRATEGY_LEARNED) {
         float features[FEATURES];
         placement_features(config, pod, one, features);

@@ -5,7 +5,7 @@
 
 enum { BEST_SCORE = 10 };
 /* At an even balance, 1% of extra run time weighs as much as this many percent of power. */
-static const double SLOWDOWN_WORTH = 2;
+static const double SLOWDOWN_WORTH = 10;
 
 struct applicant {
     const struct kin *kin; /* NULL for a workload that is new */
@@ -18,8 +18,8 @@ struct candidate {
     struct node *node; /* the caller's to set; NULL for one that is unknown */
     bool fresh;
     enum refusal refusal;
-    struct load after; /* with the pod */
-    double cost;       /* the lower, the better */
+    struct burden after; /* with the pod */
+    double cost;         /* the lower, the better */
     int score;
 };
 

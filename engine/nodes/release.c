@@ -46,7 +46,7 @@ static bool fits(const struct demand *amount, const struct demand *room)
 static struct berth berth_of(struct node *node, const struct nodes_config *config,
                              struct demand *present)
 {
-    const struct load *load = node_load(node);
+    const struct burden *load = node_load(node);
     struct berth berth = {node, node_fullness(config, node),
                           .open = !node->cordoned && !node->holds_data};
     struct demand used;

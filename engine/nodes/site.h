@@ -53,7 +53,7 @@ enum release { VERDICTS(AS_ID) RELEASE_COUNT };
 #undef AS_ID
 
 /* As shares of the node's capacity, and with the pods that the reading has missed. */
-struct load {
+struct burden {
     double present[RESOURCES];
     double expected[RESOURCES], variance[RESOURCES]; /* over the hours to come */
     double pressure;                                 /* that its pods exert */
@@ -75,7 +75,7 @@ struct node {
     struct tenant *tenants;
     void *subject; /* the fleet's */
 
-    struct load load; /* see node_load */
+    struct burden load; /* see node_load */
     bool load_is_current;
     int tally; /* as a kin's */
     struct key key;

@@ -8,9 +8,8 @@ enum placer { PLACER_REQUESTS, PLACER_VOLCANO, PLACER_ENGINE };
 
 /* What one core of a pod cost on its node, on average over its first hours. */
 struct bill {
-    double power,
-        slowdown;     /* in the units of FEATURE_POWER, before its logarithm, and as a share */
-    double saturated; /* the share of that time */
+    double power, slowdown; /* in units of the settings' peak watts, and as a share */
+    double saturated;       /* the share of that time */
 };
 
 /* Takes the place of the engine's last word, to train a policy. */

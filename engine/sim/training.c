@@ -83,7 +83,7 @@ static void settle(void *context, long ticket, struct bill bill)
 {
     struct trainer *trainer = context;
     trainer->records[ticket].reward =
-        -cost_of(&trainer->plan.config, fmin(bill.power, 5), bill.slowdown) -
+        -cost_of(&trainer->plan.config, fmin(bill.power, 8), bill.slowdown) -
         trainer->multiplier * bill.saturated;
 }
 
@@ -157,9 +157,9 @@ static void start_weights(struct trainer *trainer)
             trainer->critic.hidden[unit][i] = 0.3 * random_normal(&trainer->random);
         }
     }
-    trainer->policy.direct[FEATURE_POWER] = -24 * (1 - balance);
-    trainer->policy.direct[FEATURE_SLOWDOWN] = -20 * balance;
-    trainer->policy.direct[FEATURE_RISK] = -12;
+    trainer->policy.direct[FEATURE_POWER] = -16 * (1 - balance);
+    trainer->policy.direct[FEATURE_SLOWDOWN] = -16 * balance;
+    trainer->policy.direct[FEATURE_RISK] = -14;
 }
 
 static bool train(struct trainer *trainer, const struct training *training, struct scorer *best)

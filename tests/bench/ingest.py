@@ -160,7 +160,7 @@ def compare(load):
 
 def main():
     parts = ["peers", "variants", "large"]
-    parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
+    parser = argparse.ArgumentParser(prog="tests/bench/run ingest", description=__doc__)
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--rounds", type=int, default=20, help="of one sample a series")
     options = parser.parse_args()

@@ -62,6 +62,7 @@ def test_the_keep_list_has_all_that_is_used(cluster, tmp_path):
     settings = {
         "workloads": [{"namespace": "a", "name": "a", "signals": signals}],
         "forecasts": [{"name": "a", "match": "depth"}],
+        "nodes": {"holds": "shuffle_bytes"},
     }
     notes = Release(
         cluster, tmp_path, settings=settings, remoteWrite={"extraMetrics": ["jobs"]}
@@ -70,7 +71,9 @@ def test_the_keep_list_has_all_that_is_used(cluster, tmp_path):
     [entry] = operator["prometheus"]["prometheusSpec"]["remoteWrite"]
     pattern = entry["writeRelabelConfigs"][0]["regex"]
     built_in = re.findall(r'\{"(\w+)", ROUTE_', (ROOT / "engine/fleet/rules.c").read_text())
-    assert len(built_in) > 10
+    built_in += re.findall(r'SIGNAL\("(\w+)"', (ROOT / "engine/fleet/node_signals.c").read_text())
+    built_in.append("shuffle_bytes")
+    assert len(built_in) > 40
     for name in [*built_in, "hits_total", "wait_seconds", "wait_seconds_bucket", "depth", "jobs"]:
         assert re.fullmatch(pattern, name), name
     assert not re.fullmatch(pattern, "up")

@@ -26,6 +26,7 @@ static inline struct fleet *fuzz_fleet(const struct settings *settings)
 static inline const struct settings *fuzz_settings(void)
 {
     static const char text[] = "defaults: {pod_cpu: 1, scale_up: {max_pods: 9}}\n"
+                               "nodes: {holds: shuffle_bytes}\n"
                                "forecasts: [{name: queue, match: queue_depth}]\n";
     static struct settings *settings;
     struct error err;

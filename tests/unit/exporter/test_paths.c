@@ -64,7 +64,8 @@ static void scrape_pod(struct world *world, const char *pod)
     static const char *const containers[] = {"app", "istio-proxy"};
     static const char *const bounds[] = {"100", "500", "5000", "+Inf"};
     for (size_t i = 0; i < COUNT_OF(containers); i++)
-        ADD("container_cpu_usage_seconds_total", "pod", pod, "container", containers[i]);
+        ADD("container_cpu_usage_seconds_total", "pod", pod, "container", containers[i], "node",
+            "a");
     for (size_t i = 0; i < COUNT_OF(bounds); i++)
         ADD("istio_request_duration_milliseconds_bucket", "pod", pod, "le", bounds[i],
             "destination_workload", "web", "destination_workload_namespace", "shop");
@@ -160,6 +161,7 @@ static void both_paths_agree(void **state)
     configs[1].workload_count = 1;
     for (uint64_t seed = 1; seed <= 8; seed++) {
         static struct world world;
+        configs[1].nodes.enabled = seed > 6;
         world = (struct world){.random = seed, .now_ms = START_MS};
         struct twins twins = twins_create(&configs[1]);
         for (int round = 0; round < 400; round++, world.now_ms += STEP_MS) {

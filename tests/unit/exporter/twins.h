@@ -69,7 +69,7 @@ static inline void twins_send(struct twins *twins, struct text plain, enum write
     }
     const struct fleet_stats *a = &twins->plain->stats, *b = &twins->quick->stats;
     assert(memcmp(a->samples, b->samples, sizeof a->samples) == 0);
-    assert(a->series == b->series && a->workloads == b->workloads);
+    assert(a->series == b->series && memcmp(a->subjects, b->subjects, sizeof a->subjects) == 0);
     assert(twins->plain->latest_ms == twins->quick->latest_ms);
     assert(twins->plain->owners.records.count == twins->quick->owners.records.count);
     write_request_clear(&twins->kept);
@@ -83,7 +83,9 @@ static inline void twins_settle(struct twins *twins, int64_t now_ms)
     fleet_settle(twins->quick, now_ms);
     const struct subject *a = twins->plain->subjects, *b = twins->quick->subjects;
     for (; a && b; a = a->next, b = b->next) {
-        size_t columns = a->report.kind == REPORT_WORKLOAD ? WORKLOAD_COLUMNS : SERIES_COLUMNS;
+        static const size_t widths[] = {WORKLOAD_COLUMNS, SERIES_COLUMNS, NODE_COLUMNS,
+                                        CONTAINER_COLUMNS, NEIGHBOUR_COLUMNS};
+        size_t columns = widths[a->report.kind];
         assert(key_equal(a->key, b->key) && a->series_count == b->series_count);
         for (size_t i = 0; a->published && i < columns; i++)
             assert(a->report.values[i] == b->report.values[i] ||

@@ -14,6 +14,16 @@
 {{- $signals := .signals | default dict }}
 {{- $selectors = concat $selectors (list $signals.requests $signals.cpu $signals.backlog (dig "latency" "histogram" "" $signals)) }}
 {{- end }}
+{{- if hasKey $settings "nodes" }}
+{{- $names = concat $names (list
+  "node_cpu_seconds_total|node_memory_Mem(Available|Total)_bytes|node_(cpu|memory)_usage_avg"
+  "kube_node_(status_capacity|status_allocatable|spec_unschedulable)"
+  "container_(memory_working_set_bytes|pressure_cpu_waiting_seconds_total)"
+  "kube_pod_container_status_last_terminated_reason"
+  "(node_rapl_package|kepler_node_(platform|package|cpu))_joules_total"
+  "ipmi_dcmi_power_consumption(_current)?_watts") }}
+{{- $selectors = append $selectors (dig "holds" "" ($settings.nodes | default dict)) }}
+{{- end }}
 {{- range $settings.forecasts }}
 {{- $selectors = append $selectors .match }}
 {{- end }}

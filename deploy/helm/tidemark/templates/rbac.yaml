@@ -26,6 +26,16 @@ rules:
   {{- if $features.inspectPods }}
   - {apiGroups: [""], resources: [pods], verbs: [list]}
   {{- end }}
+  {{- if hasKey .Values.settings "nodes" }}
+  {{- $nodes := .Values.settings.nodes | default dict }}
+  - {apiGroups: [""], resources: [nodes, pods], verbs: [list, watch]}
+  {{- if $nodes.deletion_cost }}
+  - {apiGroups: [""], resources: [pods], verbs: [patch]}
+  {{- end }}
+  {{- if eq ($nodes.source | default "") "custom_metrics" }}
+  - {apiGroups: [custom.metrics.k8s.io], resources: [nodes/node_cpu_usage_avg, nodes/node_memory_usage_avg], verbs: [get]}
+  {{- end }}
+  {{- end }}
   {{- if $features.customResources }}
   - {apiGroups: [tidemark.dev], resources: [predictivescalers], verbs: [list, watch]}
   - {apiGroups: [tidemark.dev], resources: [predictivescalers/status], verbs: [patch]}

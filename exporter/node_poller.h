@@ -1,0 +1,19 @@
+/* Asks Prometheus or Elasticsearch for the nodes' usage, where that is the source. */
+#pragma once
+#include "exporter/exporter.h"
+
+/* All zeros but for the first two fields. Times are steady. */
+struct node_poller {
+    struct http_client *client;
+    struct fleet *fleet;
+    const struct poll_config *config;
+    struct http_call *call;
+    enum node_fact asked;
+    int64_t due_ms;
+    bool failing;
+};
+
+/* Call often. `config` must last until node_poller_stop. */
+void node_poller_poll(struct node_poller *poller, const struct poll_config *config, int64_t now_ms);
+/* Ends a round under way. It can poll again afterwards. */
+void node_poller_stop(struct node_poller *poller);
