@@ -57,7 +57,7 @@ static void reword(struct error *err)
     char path[160] = "", *to = path;
     bool has_path = path_len && path_len < sizeof path && from[path_len - 1] == ':';
     for (size_t i = 0; has_path && i + 1 < path_len; i++)
-        *to++ = from[i] == '_' ? (char)toupper((unsigned char)from[++i]) : from[i];
+        *to++ = (char)(from[i] == '_' ? toupper((unsigned char)from[++i]) : from[i]);
     bool of_target = !strcmp(path, "name") || !strcmp(path, "kind") || !strcmp(path, "apiVersion");
     struct error reworded;
     error_set(&reworded, "spec%s%s%s: %s", of_target ? ".scaleTargetRef" : "", has_path ? "." : "",

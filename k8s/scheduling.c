@@ -240,9 +240,9 @@ json_t *scheduling_preempt(struct fleet *fleet, const json_t *request, int64_t n
     json_object_foreach (plans, name, plan)
         json_array_append_new(names, json_string(name));
     struct petition petition = {fleet, .nodes = names};
-    size_t chosen = pose(&petition, request, now_ms, err) && (kept = json_object())
-                        ? busiest(&petition, plans)
-                        : 0;
+    if (pose(&petition, request, now_ms, err) && petition.candidates)
+        kept = json_object();
+    size_t chosen = kept ? busiest(&petition, plans) : 0;
     for (size_t i = 0; kept && i < petition.count; i++) {
         if (chosen < petition.count && i != chosen)
             continue;

@@ -128,6 +128,7 @@ static struct connection *victim(const struct connections *connections, enum dro
     struct connection *chosen = NULL, *oldest = NULL, *one;
     size_t strangers = 0;
     TAILQ_FOREACH (one, &connections->all, link) {
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow TAILQ_REMOVE
         strangers += !one->proved;
         if (one->waiting || (cause == DROP_MEMORY && !one->bytes))
             continue;

@@ -125,11 +125,12 @@ static bool take_sorted_labels(struct text *rest, struct text name)
     const char *at = rest->data, *end = at + rest->len;
     size_t count = 1;
     for (; end - at > 4 && at[0] == TAG_LABELS; count++) {
-        const signed char *bytes = (const signed char *)at;
+        const unsigned char *bytes = (const unsigned char *)at;
         ptrdiff_t len = bytes[1], name_len = bytes[3];
         struct text next = {at + 4, (size_t)name_len};
-        if (name_len > 0 && name_len + 4 <= len && len + 2 <= end - at && at[2] == TAG_NAME &&
-            at[4 + name_len] == TAG_TEXT && bytes[5 + name_len] == len - name_len - 4) {
+        if (len < 0x80 && name_len > 0 && name_len + 4 <= len && len + 2 <= end - at &&
+            at[2] == TAG_NAME && at[4 + name_len] == TAG_TEXT &&
+            bytes[5 + name_len] == len - name_len - 4) {
             at += 2 + len;
         } else {
             struct text after = {at, (size_t)(end - at)};

@@ -72,13 +72,12 @@ static void look_after(struct fleet *fleet, struct subject *subject, bool cluste
     if (subject->dormant) {
         store_drop_all(&fleet->store, subject);
         timeline_retract(fleet, subject, now_ms);
-    } else if (node_side_is_due(fleet, subject, now_ms)) {
-        timeline_reconsider(fleet, subject, now_ms);
+    } else if (!workload) {
+        if (node_side_is_due(fleet, subject, now_ms) ||
+            (!subject->queued && subject->published != subject_is_shown(fleet, subject)))
+            timeline_reconsider(fleet, subject, now_ms);
     } else if (subject->queued) {
         return;
-    } else if (!workload) {
-        if (subject->published != subject_is_shown(fleet, subject))
-            timeline_reconsider(fleet, subject, now_ms);
     } else if (workload->owner_changes != fleet->owners.changes && !workload->fresh) {
         timeline_evaluate(fleet, subject, now_ms); /* no coming sample would review its pods */
     } else if (workload_is_due(fleet, workload, now_ms) ||

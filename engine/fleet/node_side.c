@@ -51,7 +51,7 @@ bool node_side_is_due(const struct fleet *fleet, const struct subject *subject, 
     const struct node_subject *own = (const struct node_subject *)subject;
     return subject->report.kind == REPORT_NODE && subject->published &&
            (own->fresh != node_is_fresh(own->node, &fleet->config->nodes, now_ms) ||
-            own->values[COLUMN_NODE_RELEASE] != own->node->release);
+            own->values[COLUMN_NODE_RELEASE] != (double)own->node->release);
 }
 
 void node_side_review(struct fleet *fleet, int64_t now_ms)

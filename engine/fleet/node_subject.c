@@ -46,7 +46,7 @@ static void read_cpu(struct node *node, const struct pod *pod)
 {
     double used = 0, count = 0, cores = 0;
     uint32_t part = 0;
-    struct reading *reading = &node->reading;
+    struct node_reading *reading = &node->reading;
     int64_t from_ms = 0, to_ms = 0;
     EACH_SERIES (series, pod, NODE_CPU) {
         if (!series_is_current(series))
@@ -65,7 +65,8 @@ static void read_cpu(struct node *node, const struct pod *pod)
     }
     if (cores > 0)
         node->capacity[CPU] = cores;
-    *reading = (struct reading){{count > 0 ? as_ratio(used / count) : NAN, NAN}, from_ms, to_ms};
+    *reading =
+        (struct node_reading){{count > 0 ? as_ratio(used / count) : NAN, NAN}, from_ms, to_ms};
 }
 
 /* The newest of what several sources say of one thing; NaN without any. */

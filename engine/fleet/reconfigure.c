@@ -14,7 +14,7 @@ static bool same_string(const char *a, const char *b)
 static bool same_names(struct name_list a, struct name_list b)
 {
     bool same = a.count == b.count && !a.items == !b.items;
-    for (size_t i = 0; same && i < a.count; i++)
+    for (size_t i = 0; same && a.items && b.items && i < a.count; i++)
         same = same_string(a.items[i], b.items[i]);
     return same;
 }

@@ -20,7 +20,7 @@ struct appetite appetite_of(const struct kin *kin, const double requests[RESOURC
     EACH_RESOURCE (resource) {
         appetite.mean[resource] =
             (1 - trust) * (requests[resource] > 0 ? requests[resource] : UNSTATED[resource]);
-        if (trust > 0) {
+        if (kin && trust > 0) {
             const struct fit *habit = &kin->habit;
             appetite.mean[resource] += trust * (resource == CPU ? habit->x : habit->y);
             appetite.variance[resource] = (resource == CPU ? habit->xx : habit->yy) / habit->weight;
@@ -55,7 +55,7 @@ void load_add(struct burden *load, const struct node *node, const struct kin *ki
 /* The share of the reading's time in which the pod was not at work yet. */
 static double missed_share(const struct tenant *tenant)
 {
-    const struct reading *reading = &tenant->node->reading;
+    const struct node_reading *reading = &tenant->node->reading;
     if (tenant->placed_ms >= reading->to_ms ||
         (tenant->starting && reading->to_ms - tenant->placed_ms < LONGEST_START_MS))
         return 1;

@@ -82,6 +82,11 @@ static double added_slowdown(const struct applicant *pod, const struct burden *b
                : before->sensitivity;
 }
 
+double compress_power(double power)
+{
+    return power < 8 ? power : 8 + 4 * log(power / 8);
+}
+
 void placement_features(const struct nodes_config *config, const struct applicant *pod,
                         const struct candidate *candidate, float features[FEATURES])
 {
@@ -91,9 +96,9 @@ void placement_features(const struct nodes_config *config, const struct applican
     struct power_line line = power_line(&node->power, config);
     double excess = excess_of(config, after);
     double values[FEATURES] = {
-        [FEATURE_POWER] = fmin(added_power(config, candidate, appetite.mean[CPU]), 8) - 1.5,
+        [FEATURE_POWER] = compress_power(added_power(config, candidate, appetite.mean[CPU])) - 1.5,
         [FEATURE_SLOWDOWN] = SLOWDOWN_WORTH * added_slowdown(pod, &node->load),
-        [FEATURE_RISK] = excess > 0 ? 4 + 5 * excess : 0,
+        [FEATURE_RISK] = excess > 0 ? 5 + 5 * excess : 0,
         5 * excess,
         4 * after->present[CPU] - 2,
         4 * after->expected[CPU] - 2,
@@ -105,7 +110,7 @@ void placement_features(const struct nodes_config *config, const struct applican
         20 * share_of(node, CPU, sqrt(appetite.variance[CPU])),
     };
     for (int i = 0; i < FEATURES; i++)
-        features[i] = (float)clamp(values[i], -10, 10);
+        features[i] = (float)clamp(values[i], -20, 20);
 }
 
 static double cost_of(const struct nodes_config *config, const struct applicant *pod,
@@ -145,8 +150,8 @@ struct candidate *placement_score(const struct nodes_config *config, const struc
     }
     for (struct candidate *one = candidates; one < candidates + count; one++)
         one->score =
-            !one->fresh   ? 0
-            : one == best ? BEST_SCORE
+            !best || !one->fresh ? 0
+            : one == best        ? BEST_SCORE
             : one->cost >= UNSAFE
                 ? 1
                 : (int)lround(BEST_SCORE - 2 -

@@ -34,6 +34,8 @@ struct candidate *placement_score(const struct nodes_config *config, const struc
 /* What a scorer sees of a fresh candidate. Nothing in it depends on the cluster's size. */
 void placement_features(const struct nodes_config *config, const struct applicant *pod,
                         const struct candidate *candidate, float features[FEATURES]);
+/* Power as a scorer sees it. Waking a node for a tiny pod would otherwise drown all else. */
+double compress_power(double power);
 /* The first three are the terms of STRATEGY_EFFICIENT. */
 enum { FEATURE_POWER, FEATURE_SLOWDOWN, FEATURE_RISK };
 

@@ -139,7 +139,7 @@ struct tenant *site_tenant(struct site *site, struct key pod, struct node *node,
 
 static bool has_lapsed(const struct site *site, const struct tenant *tenant, int64_t now_ms)
 {
-    const struct reading *reading = &tenant->node->reading;
+    const struct node_reading *reading = &tenant->node->reading;
     if (tenant->assumed)
         return tenant->placed_ms <= reading->from_ms ||
                now_ms - tenant->placed_ms > (site->follows_api ? CONFIRMED_WITHIN_MS : HOUR_MS);

@@ -65,7 +65,7 @@ struct burden {
 struct node {
     struct text name;
     double capacity[RESOURCES], allocatable[RESOURCES];
-    struct reading {
+    struct node_reading {
         double ratios[RESOURCES];
         int64_t from_ms, to_ms; /* the time that it averages */
     } reading;

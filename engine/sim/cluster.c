@@ -44,8 +44,9 @@ static void size_cluster(struct cluster *cluster, size_t from, size_t to)
     cluster->host_count = (size_t)plan->nodes;
     EACH_RESOURCE (resource)
         if (plan->placer == PLACER_REQUESTS)
-            cluster->host_count += (size_t)(2 * requests[resource] / cluster->capacity[resource] *
-                                            (double)(cluster->seat_count / machines->count + 1));
+            cluster->host_count +=
+                (size_t)(2 * requests[resource] / cluster->capacity[resource] *
+                         ((double)cluster->seat_count / (double)machines->count + 1));
 }
 
 static struct text as_name(const size_t *number)
@@ -72,7 +73,7 @@ static bool build(struct cluster *cluster)
         if (!node)
             return false;
         memcpy(node->capacity, cluster->capacity, sizeof node->capacity);
-        node->reading = (struct reading){{0, 0}, cluster->now_ms - 1, cluster->now_ms};
+        node->reading = (struct node_reading){{0, 0}, cluster->now_ms - 1, cluster->now_ms};
     }
     /* Whole copies of the machines, and then a part of one, taken evenly from all over it. */
     size_t whole = cluster->seat_count / machines * machines;
@@ -171,7 +172,7 @@ static void add_to_bill(const struct cluster *cluster, struct seat *seat, double
     struct temper temper = cluster->tempers[seat->machine];
     double own = seat->usage[CPU] / cluster->capacity[CPU];
     /* By the node's usual load rather than this step's, which says more about luck. */
-    double usual = clamp(node_load(seat->tenant->node)->expected[CPU], 0.02, 1);
+    double usual = clamp(node_load(seat->tenant->node)->expected[CPU], 0.004, 1);
     seat->bill.power += true_watts(seat->host, usual) / usual / cluster->plan->config.peak_watts;
     seat->bill.slowdown +=
         slowdown + temper.intensity * (host->sensitivity - temper.sensitivity * own);
@@ -225,7 +226,7 @@ static void run_hosts(struct cluster *cluster, struct cluster_result *sums)
         if (cluster->plan->placer != PLACER_ENGINE)
             continue;
         struct node *node = cluster->candidates[i].node;
-        node->reading = (struct reading){
+        node->reading = (struct node_reading){
             {cpu, fmin(host->usage[MEMORY], 1)}, cluster->now_ms - step_ms, cluster->now_ms};
         power_learn(&node->power, cpu, watts * (1 + noise(cluster, WATTS_NOISE)), step_ms);
         node_learn(node, step_ms);

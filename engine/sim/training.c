@@ -83,7 +83,7 @@ static void settle(void *context, long ticket, struct bill bill)
 {
     struct trainer *trainer = context;
     trainer->records[ticket].reward =
-        -cost_of(&trainer->plan.config, fmin(bill.power, 8), bill.slowdown) -
+        -cost_of(&trainer->plan.config, compress_power(bill.power), bill.slowdown) -
         trainer->multiplier * bill.saturated;
 }
 
@@ -159,7 +159,7 @@ static void start_weights(struct trainer *trainer)
     }
     trainer->policy.direct[FEATURE_POWER] = -16 * (1 - balance);
     trainer->policy.direct[FEATURE_SLOWDOWN] = -16 * balance;
-    trainer->policy.direct[FEATURE_RISK] = -14;
+    trainer->policy.direct[FEATURE_RISK] = -16;
 }
 
 static bool train(struct trainer *trainer, const struct training *training, struct scorer *best)

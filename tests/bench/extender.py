@@ -4,6 +4,7 @@ import json
 import statistics
 import time
 from contextlib import closing
+from itertools import chain
 
 from ingest import running
 
@@ -26,23 +27,38 @@ def main():
     with running(start) as server, closing(web.connect(server.address)) as connection:
         times = history(minutes=1)
         for number, name in enumerate(NAMES):
-            node, suffix = Node(name), "".join(POD_ALPHABET[number // 27**place % 27] for place in range(5))
-            pods = [node.pod(f"app{(number + n * 50) % 1000}-7d9f8b6c5d-{suffix}", times, 0.2) for n in range(20)]
-            server.write(node.series(0.3 + number / 2000, times=times) + sum(pods, []))
+            node, suffix = (
+                Node(name),
+                "".join(POD_ALPHABET[number // 27**place % 27] for place in range(5)),
+            )
+            pods = [
+                node.pod(f"app{(number + n * 50) % 1000}-7d9f8b6c5d-{suffix}", times, 0.2)
+                for n in range(20)
+            ]
+            server.write(node.series(0.3 + number / 2000, times=times) + list(chain(*pods)))
         for strategy in ("spread", "pack", "efficient", "learned"):
-            server.reload({"nodes": {"strategy": strategy, "model": str(server.settings_path.parent / "model")}})
+            server.reload(
+                {
+                    "nodes": {
+                        "strategy": strategy,
+                        "model": str(server.settings_path.parent / "model"),
+                    }
+                }
+            )
             server.get("/api/v1/nodes")
             for verb in ("filter", "prioritize"):
                 waits = []
                 for number in range(500):
-                    body = json.dumps({"Pod": pod(f"{strategy}{number}", "100m"), "NodeNames": NAMES})
+                    body = json.dumps(
+                        {"Pod": pod(f"{strategy}{number}", "100m"), "NodeNames": NAMES}
+                    )
                     began = time.perf_counter()
                     connection.request("POST", f"/scheduler/{verb}", body.encode())
                     reply = connection.getresponse()
                     assert reply.read() and reply.status == 200
                     waits.append(1000 * (time.perf_counter() - began))
                 cuts = statistics.quantiles(waits, n=100)
-                print(f"{strategy:<10}{verb:<11} median {cuts[49]:.1f} ms, 99th percentile {cuts[98]:.1f} ms")
+                print(f"{strategy} {verb}: median {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms")
 
 
 if __name__ == "__main__":

@@ -112,6 +112,7 @@ def longest_wait_ms(server, action):
     prober.start()
     try:
         action()
+        time.sleep(0.1)
     finally:
         done.set()
         prober.join()
@@ -125,7 +126,10 @@ def report_stalls(load):
         def answered(request):
             start, reply = time.monotonic(), request()
             assert reply.status == 200, reply.body
-            print(f"({len(reply.body) / 1e6:.1f} MB in {1000 * (time.monotonic() - start):.0f} ms) ", end="")
+            print(
+                f"({len(reply.body) / 1e6:.1f} MB in {1000 * (time.monotonic() - start):.0f} ms) ",
+                end="",
+            )
 
         def save():
             state, before = server.settings_path.parent / "state/state", time.time()
@@ -142,7 +146,7 @@ def report_stalls(load):
         }
         for title, action in actions.items():
             print(f"  {title}: ", end="")
-            print(f"{longest_wait_ms(server, lambda action=action: (action(), time.sleep(0.1))):.0f} ms", flush=True)
+            print(f"{longest_wait_ms(server, action):.0f} ms", flush=True)
 
 
 def compare(load):
@@ -154,8 +158,8 @@ def compare(load):
                 assert len(server.metrics().select("tidemark_recommended_replicas")) == 1000
     time_taken, size = figures.pop(tidemark)
     for peer, (their_time, their_size) in figures.items():
-        print(f"Against {peer.__name__}: {their_time / time_taken:.1f} times the samples a CPU-second,", end="")
-        print(f" {size / their_size:.2f} of the memory a series.")
+        speed, memory = their_time / time_taken, size / their_size
+        print(f"Against {peer.__name__}: {speed:.1f} times the speed, {memory:.2f} of the memory")
 
 
 def main():
@@ -171,9 +175,13 @@ def main():
     if "variants" in parts:
         for title, shape in VARIANTS.items():
             with running(tidemark) as server:
-                measure(f"tidemark, {title}", server, rounds_of(shape, options.rounds), shape.version)
+                measure(
+                    f"tidemark, {title}", server, rounds_of(shape, options.rounds), shape.version
+                )
         with running(tidemark) as server:
-            measure("tidemark, deciding after every round", server, rounds_of(Shape(), 13), pause=3.2)
+            measure(
+                "tidemark, deciding after every round", server, rounds_of(Shape(), 13), pause=3.2
+            )
     if "large" in parts:
         load = rounds_of(Shape(workloads=10_000), options.rounds)
         with running(tidemark) as server:

@@ -49,10 +49,10 @@ def series_of_pod(kind, workload, generation):
             mesh |= {f"{side}_principal": f"spiffe://cluster.local/ns/{namespace}/sa/{name}"}
         found += [mesh | {"response_code": code} for code in ("200", "302", "404", "503")]
     if kind == "latency":
-        bounds = "0.5 1 5 10 25 50 100 250 500 1000 2500 5000 10000 30000 60000".split()
-        bounds += "300000 600000 1800000 3600000 +Inf".split()
+        bounds = [0.5, 1, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10000, 30000, 60000]
+        bounds += [300000, 600000, 1800000, 3600000, "+Inf"]
         name = {"__name__": "istio_request_duration_milliseconds_bucket"}
-        return [found[0] | name | {"le": bound} for bound in bounds]
+        return [found[0] | name | {"le": str(bound)} for bound in bounds]
     node = {"node": f"node-{digest[:2]}", "instance": f"node-{digest[:2]}:10250", "job": "kubelet"}
     node |= {"__name__": "container_cpu_usage_seconds_total", "cpu": "total"}
     for container in ("POD" if kind == "declined" else "app", "istio-proxy"):
@@ -73,7 +73,11 @@ class Encoded(dict):
 
 def template(batch, version, time_bytes):
     """A request in which every value and time is zero, and where each series ends."""
-    sample, symbols, encoded = delimited(2, b"\x09" + bytes(8) + b"\x10" + bytes(time_bytes)), {"": b"\0"}, Encoded()
+    sample, symbols, encoded = (
+        delimited(2, b"\x09" + bytes(8) + b"\x10" + bytes(time_bytes)),
+        {"": b"\0"},
+        Encoded(),
+    )
     parts = []
     for labels in batch:
         pairs = sorted(labels.items())
@@ -81,7 +85,9 @@ def template(batch, version, time_bytes):
             parts.append(delimited(1, b"".join([encoded[pair] for pair in pairs]) + sample))
             continue
         texts = [text for pair in pairs for text in pair]
-        references = [symbols.get(text) or symbols.setdefault(text, varint(len(symbols))) for text in texts]
+        references = [
+            symbols.get(text) or symbols.setdefault(text, varint(len(symbols))) for text in texts
+        ]
         parts.append(delimited(5, delimited(1, b"".join(references)) + sample))
     head = b"".join(delimited(4, text) for text in symbols) if version == 2 else b""
     ends = len(head) + np.cumsum([len(part) for part in parts])
@@ -119,6 +125,8 @@ def rounds_of(shape, count):
             totals += noise.poisson(rates)
             values = (totals * units).astype("<f8").view(np.uint8).reshape(-1, 8)
             message[ends - time_bytes - 9 + np.arange(8)] = values
-            message[ends - time_bytes + np.arange(time_bytes)] = list(varint(first_ms + number * STEP_MS))
+            message[ends - time_bytes + np.arange(time_bytes)] = list(
+                varint(first_ms + number * STEP_MS)
+            )
             bodies.append(snappy.compress(message.tobytes()))
     return rounds, len(places)

@@ -38,7 +38,11 @@ class Node:
                 for mode, rate in rates.items()
             ),
             self.gauge("node_memory_MemTotal_bytes", times, self.memory),
-            self.gauge("node_memory_MemAvailable_bytes", times, lambda ms: self.memory * (1 - at(memory, ms))),
+            self.gauge(
+                "node_memory_MemAvailable_bytes",
+                times,
+                lambda ms: self.memory * (1 - at(memory, ms)),
+            ),
         ]
 
     def pod(self, name, times, cores, memory=GIB, namespace="shop", container="app"):
@@ -51,7 +55,11 @@ class Node:
 
     def join(self, cluster):
         size = {"cpu": str(self.cores), "memory": str(self.memory), "pods": "110"}
-        status = {"capacity": size, "allocatable": size, "conditions": [{"type": "Ready", "status": "True"}]}
+        status = {
+            "capacity": size,
+            "allocatable": size,
+            "conditions": [{"type": "Ready", "status": "True"}],
+        }
         metadata = {"name": self.name, "labels": {"kubernetes.io/hostname": self.name}}
         cluster.create("v1", "Node", None, self.name, metadata=metadata, status=status)
         return self
@@ -64,8 +72,15 @@ def feed(sidecar, **loads):
 
 
 def pod(name="new", cpu="1", memory="64Mi", **metadata):
-    container = {"name": "app", "image": "never-pulled", "resources": {"requests": {"cpu": cpu, "memory": memory}}}
-    return {"metadata": {"name": name, "namespace": "shop", **metadata}, "spec": {"containers": [container]}}
+    container = {
+        "name": "app",
+        "image": "never-pulled",
+        "resources": {"requests": {"cpu": cpu, "memory": memory}},
+    }
+    return {
+        "metadata": {"name": name, "namespace": "shop", **metadata},
+        "spec": {"containers": [container]},
+    }
 
 
 def ask(sidecar, verb, request):
@@ -75,7 +90,9 @@ def ask(sidecar, verb, request):
 
 
 def passing(sidecar, names, applicant=None):
-    return ask(sidecar, "filter", {"Pod": applicant or pod(), "Nodes": None, "NodeNames": list(names)})["NodeNames"]
+    return ask(
+        sidecar, "filter", {"Pod": applicant or pod(), "Nodes": None, "NodeNames": list(names)}
+    )["NodeNames"]
 
 
 def scores(sidecar, names, applicant=None):

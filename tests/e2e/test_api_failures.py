@@ -219,7 +219,9 @@ def test_a_gateway_that_answers_for_the_server_gets_no_patch(cluster, serve, tmp
         endpoint = cluster.endpoint | {"server": url}
         kubeconfig = write_kubeconfig(tmp_path / "kubeconfig", endpoint, {"token": "unused"})
         only_scaling = {"kubernetes": {"custom_resources": False, "inspect_pods": False}}
-        sidecar = start(serve, kubeconfig, [target(namespace, "web") for namespace in answers], only_scaling)
+        sidecar = start(
+            serve, kubeconfig, [target(namespace, "web") for namespace in answers], only_scaling
+        )
         for namespace, (*_, cause) in answers.items():
             demand(sidecar, namespace, "web", pods=5)
             assert failure(sidecar, "error", namespace=namespace)["cause"] == cause

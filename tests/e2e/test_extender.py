@@ -11,7 +11,7 @@ from workload import history
 
 
 def test_without_the_section_all_of_it_is_off(serve):
-    sidecar = serve()
+    sidecar = serve({})
     feed(sidecar, a=0.5)
     assert sidecar.request("POST", "/scheduler/filter", "{}").status == 404
     assert sidecar.samples(outcome="accepted") == 0
@@ -32,7 +32,10 @@ def test_without_the_section_all_of_it_is_off(serve):
     ],
 )
 def test_the_filter_counts_the_incoming_pod(serve, settings, expected):
-    sidecar, loads = serve({"nodes": settings}), {"cool": 0.7, "nearly": 0.76, "hot": 0.9, "swollen": (0.1, 0.9)}
+    sidecar, loads = (
+        serve({"nodes": settings}),
+        {"cool": 0.7, "nearly": 0.76, "hot": 0.9, "swollen": (0.1, 0.9)},
+    )
     feed(sidecar, **loads)
     assert passing(sidecar, loads) == expected
 
@@ -61,7 +64,13 @@ def test_whole_nodes_are_answered_in_kind_with_reasons(serve):
 )
 def test_the_strategy_and_the_weights_pick_the_winner(serve, settings, winner):
     sidecar = serve({"nodes": settings})
-    loads = {"idle": (0.05, 0.6), "lean": (0.5, 0.05), "low": (0.2, 0.2), "high": (0.6, 0.6), "over": (0.9, 0.7)}
+    loads = {
+        "idle": (0.05, 0.6),
+        "lean": (0.5, 0.05),
+        "low": (0.2, 0.2),
+        "high": (0.6, 0.6),
+        "over": (0.9, 0.7),
+    }
     feed(sidecar, **loads)
     given = scores(sidecar, loads)
     assert [name for name in given if given[name] == 10] == [winner]
@@ -101,8 +110,9 @@ def test_a_known_workload_counts_by_what_its_pods_use(serve):
     sidecar, node = serve({"nodes": {}, "period": "10m"}), Node("a")
     for end_ms in range(now_ms() - 6_000_000, now_ms(), 600_000):
         times = history(minutes=8, step_ms=120_000, end_ms=end_ms + 600_000)
-        sidecar.write(node.series(0.5, times=times) + node.pod("web-7d9f8b6c5d-bbbbb", times, 0.5))
-        sidecar.write(node.pod("web-7d9f8b6c5d-ccccc", times, 0.5))
+        for name in ("web-7d9f8b6c5d-bbbbb", "web-7d9f8b6c5d-ccccc"):
+            sidecar.write(node.pod(name, times, 0.5))
+        sidecar.write(node.series(0.5, times=times))
         sidecar.metrics()
     assert passing(sidecar, "a", pod("other-7d9f8b6c5d-ddddd", cpu="8")) == []
     assert passing(sidecar, "a", pod("web-7d9f8b6c5d-ddddd", cpu="8")) == ["a"]
@@ -121,10 +131,17 @@ def test_the_nodes_name(serve, label, value, settings):
 def test_a_node_that_holds_data_gets_no_pod_until_it_is_consumed(serve):
     sidecar = serve({"nodes": {"holds": "shuffle_bytes"}})
     feed(sidecar, a=0.1, b=0.1, c=0.1)
-    sidecar.write([series("shuffle_bytes", [(now_ms() - 2000, 5 * GIB)], node=name) for name in "ab"])
+    sidecar.write(
+        [series("shuffle_bytes", [(now_ms() - 2000, 5 * GIB)], node=name) for name in "ab"]
+    )
     answer = ask(sidecar, "filter", {"Pod": pod(), "NodeNames": ["a", "b", "c"]})
     assert (answer["NodeNames"], list(answer["FailedAndUnresolvableNodes"])) == (["c"], ["a", "b"])
-    sidecar.write([series("shuffle_bytes", [(now_ms(), value)], node=name) for name, value in {"a": 0, "b": STALE}.items()])
+    sidecar.write(
+        [
+            series("shuffle_bytes", [(now_ms(), value)], node=name)
+            for name, value in {"a": 0, "b": STALE}.items()
+        ]
+    )
     assert passing(sidecar, "abc") == ["a", "b", "c"]
 
 
@@ -144,13 +161,21 @@ def test_preemption_goes_to_the_busiest_node_within_budgets(serve, form, violati
         }
 
     answer = ask(sidecar, "preempt", {"Pod": pod(), form: plans(loads)})
-    assert answer == {"NodeNameToMetaVictims": {chosen: {"Pods": [{"UID": chosen}], "NumPDBViolations": 0}}}
-    assert list(ask(sidecar, "preempt", {"Pod": pod(), form: plans("xy")})["NodeNameToMetaVictims"]) == ["x", "y"]
+    assert answer == {
+        "NodeNameToMetaVictims": {chosen: {"Pods": [{"UID": chosen}], "NumPDBViolations": 0}}
+    }
+    assert list(
+        ask(sidecar, "preempt", {"Pod": pod(), form: plans("xy")})["NodeNameToMetaVictims"]
+    ) == ["x", "y"]
 
 
 @pytest.mark.parametrize("verb", ["filter", "prioritize", "preempt"])
 def test_a_bad_request_is_refused_with_its_cause(serve, verb):
     sidecar = serve({"nodes": {}})
-    for body, status, cause in [("{", 400, "not JSON"), ('{"Pod": {}}', 400, "expected a Pod"), (" " * (5 << 20), 413, "nodeCacheCapable")]:
+    for body, status, cause in [
+        ("{", 400, "not JSON"),
+        ('{"Pod": {}}', 400, "expected a Pod"),
+        (" " * (5 << 20), 413, "nodeCacheCapable"),
+    ]:
         reply = sidecar.request("POST", f"/scheduler/{verb}", body)
         assert reply.status == status and cause in reply.text

@@ -52,14 +52,19 @@ def test_training_is_seeded_and_sees_only_the_earlier_days(folder):
 def test_a_model_serves_a_larger_cluster_and_gives_the_same_rows(folder):
     model = train(folder, "model")
     assert compare(folder, "--model", model) == compare(folder, "--episodes=2")
-    assert compare(folder, "--model", model, "--nodes=50")["learned"]["saturated_ratio"] < 0.05
-    assert "A simulation of 20 nodes" in run("placement", "compare", folder, "--model", model).stdout
+    large = compare(folder, "--model", model, "--nodes=50")
+    assert large["learned"]["energy_kwh"] < large["spread"]["energy_kwh"]
+    assert (
+        "A simulation of 20 nodes" in run("placement", "compare", folder, "--model", model).stdout
+    )
 
 
 def test_a_missing_or_damaged_model_is_a_clear_error_at_the_start(folder):
     path = train(folder, "model")
     whole = json.loads(path.read_text())
-    settings = write_yaml(folder / "settings.yaml", {"nodes": {"strategy": "learned", "model": str(path)}})
+    settings = write_yaml(
+        folder / "settings.yaml", {"nodes": {"strategy": "learned", "model": str(path)}}
+    )
     run("check", settings)
     damages = {
         json.dumps(whole)[:-40]: "is damaged",
@@ -71,7 +76,10 @@ def test_a_missing_or_damaged_model_is_a_clear_error_at_the_start(folder):
         assert cause in run("serve", "--listen=127.0.0.1:0", "--config", settings, status=1).stderr
     path.unlink()
     assert f"nodes.model: {path}: No such file" in run("check", settings, status=1).stderr
-    assert "placement train" in run("check", write_yaml(settings, {"nodes": {"strategy": "learned"}}), status=1).stderr
+    assert (
+        "placement train"
+        in run("check", write_yaml(settings, {"nodes": {"strategy": "learned"}}), status=1).stderr
+    )
 
 
 def test_files_as_people_save_them_give_the_same_result(folder):

@@ -224,7 +224,7 @@ def test_sixty_kills_always_leave_a_state_that_loads(serve, keep):
     assert interrupted > 0
 
 
-@pytest.mark.parametrize("version", [1])
+@pytest.mark.parametrize("version", ["1", "1-nodes"])
 def test_the_state_of_every_release_opens_whole(serve, keep, version):
     fixture = ROOT / f"tests/fixtures/state-v{version}.gz"
     keep[1].mkdir(parents=True)
@@ -232,6 +232,6 @@ def test_the_state_of_every_release_opens_whole(serve, keep, version):
     sidecar = serve(fixture.with_suffix(".yaml").read_text(), keep)
     assert sidecar.value("tidemark_state_damaged") == 0
     metrics, expected = sidecar.metrics(), Metrics(fixture.with_suffix(".prom").read_text())
-    assert len(expected.samples) > 50
+    assert len(expected.samples) >= 4
     for name, labels, value in expected.samples:
         assert metrics.value(name, **labels) == pytest.approx(value, rel=1e-4), (name, labels)

@@ -1,11 +1,13 @@
 """Writes valid inputs for the fuzzers to start from:  seeds.py FOLDER"""
 
 import gzip
+import json
 import struct
 import sys
 from pathlib import Path
 
 import manual
+from nodes import Node, pod
 from programs import ROOT
 from remote_write import encode_v1, encode_v2
 from replaying import START, table
@@ -22,7 +24,17 @@ def writes():
     )
     cpu = web.series(times, 1, 10) + web.cpu_limits(times, 1) + web.throttling(times, 0.5)
     latency = web.istio_latency(times, 10, 0.1) + web.istio_native_latency(times, 10, 0.1)
-    return [cpu, latency, cpu[:2] + stale(cpu, NOW_MS + 1), [web.gauge("queue_depth", times, -3)]]
+    node = Node("a", cores=1)
+    nodes = (
+        node.series(0.5, times=times) + node.pod("db-0", times, 1) + [node.gauge("up", times, 1)]
+    )
+    return [
+        nodes,
+        cpu,
+        latency,
+        cpu[:2] + stale(cpu, NOW_MS + 1),
+        [web.gauge("queue_depth", times, -3)],
+    ]
 
 
 def reads():
@@ -31,6 +43,13 @@ def reads():
         yield delimited(
             1, integer(1, NOW_MS - 900_000) + integer(2, NOW_MS) + delimited(3, matcher)
         )
+
+
+def scheduling():
+    victims = {"a": {"Pods": [{"UID": "1"}], "NumPDBViolations": 0}}
+    whole = {"items": [{"metadata": {"name": "b"}, "status": {"capacity": {"cpu": "2"}}}]}
+    for nodes in ({"NodeNames": ["a", "b"]}, {"Nodes": whole}, {"NodeNameToMetaVictims": victims}):
+        yield json.dumps({"Pod": pod(), **nodes}).encode()
 
 
 def states():
@@ -45,7 +64,7 @@ def states():
 
 
 def seeds():
-    pages = ["settings.md", "signals.md", "guards.md", "security.md"]
+    pages = ["settings.md", "signals.md", "guards.md", "security.md", "nodes.md", "failover.md"]
     rows = [(START + 60 * i, i) for i in range(40)]
     return {
         "write_v1": map(encode_v1, writes()),
@@ -58,6 +77,7 @@ def seeds():
             b'sep=;\nDate;requests\n"01.03.2026 12:00";1,5\n2026-03-01T13:00:00+01:00;2',
         ],
         "state": states(),
+        "scheduling": scheduling(),
     }
 
 

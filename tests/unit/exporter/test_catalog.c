@@ -11,7 +11,8 @@
 static void each_column_feeds_one_metric(void **state)
 {
     (void)state;
-    const size_t widths[TOPIC_KINDS] = {WORKLOAD_COLUMNS, SERIES_COLUMNS, SELF_COLUMNS,
+    const size_t widths[TOPIC_KINDS] = {WORKLOAD_COLUMNS,  SERIES_COLUMNS,    NODE_COLUMNS,
+                                        CONTAINER_COLUMNS, NEIGHBOUR_COLUMNS, SELF_COLUMNS,
                                         PROCESS_COLUMNS};
     int uses[TOPIC_KINDS][TOPIC_MAX_COLUMNS] = {{0}};
     for (const struct metric *metric = catalog; metric < catalog + catalog_size; metric++) {

@@ -169,7 +169,7 @@ static void both_paths_agree(void **state)
             scrape(&world);
             struct buffer body = encode(&world, version);
             if (!below(&world, 20))
-                body.data[below(&world, body.len)] ^= (char)(1 << below(&world, 7));
+                ((uint8_t *)body.data)[below(&world, body.len)] ^= (uint8_t)(1 << below(&world, 8));
             twins_send(&twins, buffer_text(body), version, world.now_ms);
             free(body.data);
             if (below(&world, 2))
@@ -206,9 +206,10 @@ int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, si
 static void known_series_allocate_nothing(void **state)
 {
     (void)state;
-    if (!__sanitizer_install_malloc_and_free_hooks)
+    if (__sanitizer_install_malloc_and_free_hooks)
+        __sanitizer_install_malloc_and_free_hooks(count_allocation, ignore_free);
+    else
         skip();
-    __sanitizer_install_malloc_and_free_hooks(count_allocation, ignore_free);
     struct fleet_config config = default_fleet_config();
     for (enum write_version version = WRITE_V1; version <= WRITE_V2; version++) {
         static struct world world;
