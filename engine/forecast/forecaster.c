@@ -34,9 +34,10 @@ void forecaster_adapt(struct forecaster *forecaster, struct cadence cadence, boo
     int64_t minute = past->count
                          ? minute_of((struct cadence){old_period_ms, cadence.zone}, past->period)
                          : past->minute;
-    archive_convert(&past->archive,
-                    per_period ? (double)cadence.period_ms / (double)old_period_ms : 1,
-                    minute - past->minute);
+    if (cadence.period_ms != old_period_ms || minute != past->minute)
+        archive_convert(&past->archive,
+                        per_period ? (double)cadence.period_ms / (double)old_period_ms : 1,
+                        minute - past->minute);
     past->minute = minute;
     past->cadence = cadence;
     if (cadence.period_ms == old_period_ms)

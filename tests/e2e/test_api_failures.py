@@ -209,8 +209,8 @@ def test_a_gateway_that_answers_for_the_server_gets_no_patch(cluster, serve, tmp
 
     class Gateway(JsonHandler):
         def do_GET(self):
-            *_, namespace, resource = self.path.split("/")
-            requests.add((self.command, resource.partition("?")[0]))
+            *_, namespace, resource = self.path.partition("?")[0].split("/")
+            requests.add((self.command, resource))
             self.reply(*answers.get(namespace, (403, {}))[:2])
 
         do_PATCH = do_GET
