@@ -12,6 +12,9 @@
 /* A review goes over the whole fleet, so a burst of changes shares one. */
 enum { REVIEW_EVERY_MS = 1750, LONGEST_WAIT_MS = 5 * SECOND_MS };
 
+/* An API server that is starting denies what it will allow a moment later. */
+enum { DENIALS_BELIEVED = 4 };
+
 struct agent {
     struct event_base *loop;
     struct event *timer;
@@ -52,7 +55,11 @@ static void follow_resources(struct agent *agent, int64_t now_ms)
         agent->next_review_ms = now_ms + REVIEW_EVERY_MS;
         agent->listener.resources_changed(agent->listener.context);
     }
-    agent->mandate.resources_known |= scalers->mirror.state >= MIRROR_DENIED && !scalers->changed;
+    const struct mirror *mirror = &scalers->mirror;
+    agent->mandate.resources_known |=
+        mirror->state == MIRROR_FILLED
+            ? !scalers->changed
+            : mirror->state == MIRROR_DENIED && mirror->failures >= DENIALS_BELIEVED;
     if (mandate_holds(&agent->mandate))
         scalers_report(scalers, agent->fleet);
 }

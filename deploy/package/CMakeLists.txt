@@ -6,9 +6,13 @@ install(FILES ${chart_files}/alerts.yaml ${chart_files}/dashboard.json DESTINATI
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/tidemark)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/tidemark)
 
-# systemd looks for a bare name in /usr/local/bin and /usr/bin, so one unit serves both prefixes.
-install(FILES tidemark.service DESTINATION lib/systemd/system)
+# The prefix is known only when installing.
+install(CODE "configure_file(\"${CMAKE_CURRENT_SOURCE_DIR}/tidemark.service.in\"
+                             \"${CMAKE_CURRENT_BINARY_DIR}/tidemark.service\" @ONLY)")
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tidemark.service DESTINATION lib/systemd/system)
 
+set(CPACK_SET_DESTDIR ON)
+set(CPACK_INSTALL_PREFIX /usr)
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Tidemark project")
