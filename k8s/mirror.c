@@ -9,6 +9,8 @@
 /* The server ends each watch, so a connection that died unseen is noticed by its time-out. */
 enum { WATCH_SECONDS = 60, WATCH_TIMEOUT_MS = 75 * SECOND_MS, LIST_TIMEOUT_MS = 30 * SECOND_MS };
 enum { PAGE_ITEMS = 200, LONGEST_DELAY_MS = 10 * SECOND_MS };
+/* A healthy server answers 429 while it fills its cache of a newly installed kind. */
+enum { QUIET_WAITS = 3 };
 
 struct object_key {
     char text[2 * KUBE_NAME_SIZE];
@@ -26,10 +28,15 @@ static struct object_key key_of(const json_t *object)
 static void fail(struct mirror *mirror, const struct kube_response *response)
 {
     bool denied = response->status == 403 || response->status == 404;
+    bool asked_to_wait = response->status == 429 && mirror->failures < QUIET_WAITS;
     if (!mirror->failures++)
+        mirror->failure_logged = false;
+    if (!asked_to_wait && !mirror->failure_logged) {
         log_event(denied && !mirror->objects ? LOG_INFO : LOG_WARN, "kubernetes",
                   "cannot list and watch; trying on", LOG_STR("path", mirror->path),
                   LOG_STR("cause", response->failure));
+        mirror->failure_logged = true;
+    }
     if (mirror->state != MIRROR_FILLED)
         mirror->state = denied ? MIRROR_DENIED : MIRROR_UNKNOWN;
     int64_t delay_ms = failure_delay_ms(ACTUATION_ERROR, mirror->failures, 0);

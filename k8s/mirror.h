@@ -26,6 +26,7 @@ struct mirror {
     json_t *listed; /* the pages so far */
     struct kube_call *call;
     int failures;
+    bool failure_logged;
     int64_t retry_ms;
 };
 

@@ -227,3 +227,21 @@ def test_a_gateway_that_answers_for_the_server_gets_no_patch(cluster, serve, tmp
             assert failure(sidecar, "error", namespace=namespace)["cause"] == cause
         sidecar.stop()
     assert requests == {("GET", "horizontalpodautoscalers")}
+
+
+def test_only_lasting_throttling_of_a_watch_is_a_warning(cluster, serve, tmp_path):
+    refusals = []
+
+    class Server(JsonHandler):
+        def do_GET(self):
+            if "predictivescalers" in self.path:
+                refusals.append(self.path)
+            self.reply(429, {"kind": "Status", "message": f"refusal {len(refusals)}"})
+
+    with https_server(cluster, Server) as url:
+        endpoint = cluster.endpoint | {"server": url}
+        kubeconfig = write_kubeconfig(tmp_path / "kubeconfig", endpoint, {"token": "unused"})
+        sidecar = start(serve, kubeconfig, [], {"kubernetes": {"inspect_pods": False}})
+        logged = eventually(lambda: events(sidecar, level="warn", component="kubernetes"))
+        sidecar.stop()
+    assert [event["cause"] for event in logged] == ["HTTP 429: refusal 4"]
