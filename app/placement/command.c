@@ -25,7 +25,7 @@ static const struct field json_fields[] = {{"json", FIELD_SWITCH, AT(json), .hel
 static const struct field cluster_fields[] = {
     {"seed", FIELD_COUNT, AT(seed), 0, 1e9, .help = "NUMBER  for all that is random (1)"},
     {"load", FIELD_RATIO, AT(load), 0.05, 0.9,
-     .help = "SHARE  of the nodes' cores that the pods use on average (0.3)"},
+     .help = "SHARE  of the nodes' cores that the pods use on average (0.26)"},
     {"balance", FIELD_RATIO, AT(balance), 0, 1,
      .help = "SHARE  0 is all for power, 1 all against slowdown (0.5)"},
     {"episodes", FIELD_COUNT, AT(episodes), 1, 10000,
@@ -34,7 +34,7 @@ static const struct field cluster_fields[] = {
 };
 
 static const struct field compare_fields[] = {
-    {"nodes", FIELD_COUNT, AT(nodes), 2, 1000, .help = "COUNT  in the cluster (20)"},
+    {"nodes", FIELD_COUNT, AT(nodes), 2, 1000, .help = "COUNT  in the cluster (40)"},
     {"model", FIELD_STRING, AT(model), .help = "FILE  for learned, instead of training one"},
     {0},
 };
@@ -184,10 +184,10 @@ static const struct task {
 static enum status run_task(const struct task *task, int argc, char **argv)
 {
     struct options options = {.output = "placement-model.json",
-                              .nodes = 2 * TRAINING_NODES,
+                              .nodes = 4 * TRAINING_NODES,
                               .seed = 1,
                               .episodes = 36,
-                              .load = 0.3,
+                              .load = 0.26,
                               .balance = default_nodes_config.balance};
     struct flag_group flags[] = {
         {task->fields[0], &options}, {task->fields[1], &options}, {task->fields[2], &options}, {0}};

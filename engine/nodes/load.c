@@ -5,12 +5,14 @@
 
 /* What the scheduler assumes of a pod without requests. */
 static const double UNSTATED[RESOURCES] = {0.1, 200 << 20};
-static const double TRUSTED_AFTER_HOURS = 1, HABIT_MEMORY_HOURS = 96; /* the latter, for each pod */
+static const double TRUSTED_AFTER_HOURS = 1, HABIT_MEMORY_HOURS = 24; /* the latter, for each pod */
 /* How far a pod is expected to return from its present usage to its habit. */
 static const double RETURN_SHARE = 0.4;
 /* Pods of one workload tend to be busy together. */
 static const double SIBLING_CORRELATION = 0.15;
-static const double PEAK_DEVIATIONS = 2.2;
+/* The chance that a pod takes all that it has requested, however quiet it has been. */
+static const double SURPRISE = 0.03;
+static const double PEAK_DEVIATIONS = 2.5;
 static const int64_t LONGEST_START_MS = 10 * MINUTE_MS;
 
 struct appetite appetite_of(const struct kin *kin, const double requests[RESOURCES])
@@ -24,6 +26,8 @@ struct appetite appetite_of(const struct kin *kin, const double requests[RESOURC
             const struct fit *habit = &kin->habit;
             appetite.mean[resource] += trust * (resource == CPU ? habit->x : habit->y);
             appetite.variance[resource] = (resource == CPU ? habit->xx : habit->yy) / habit->weight;
+            appetite.variance[resource] +=
+                SURPRISE * square(fmax(requests[resource] - appetite.mean[resource], 0));
         }
     }
     return appetite;

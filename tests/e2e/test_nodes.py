@@ -180,7 +180,7 @@ def test_power_is_fitted_where_it_is_measured(serve, metric):
 @pytest.mark.parametrize("signal", ["pressure", "cost", "none"])
 def test_the_noisy_neighbour_is_found_and_avoided(serve, signal):
     sidecar, noise = serve({"nodes": {"strategy": "efficient"}}), random.Random(1)
-    node, start_ms = Node("shared", cores=8), (now_ms() // 60_000 - 240) * 60_000
+    node, start_ms = Node("shared", cores=10), (now_ms() // 60_000 - 240) * 60_000
     labels = {"namespace": "shop", "pod": POD}
     for minute in range(240):
         times = range(
@@ -189,7 +189,7 @@ def test_the_noisy_neighbour_is_found_and_avoided(serve, signal):
         noisy, quiet = noise.uniform(0, 3), noise.uniform(0, 3)
         slowdown = (0.1 * noisy if signal != "none" else 0) + noise.uniform(0, 0.02)
         cores = 1 + slowdown * (signal == "cost")
-        sent = node.series((noisy + quiet + cores) / 8, times=times) + node.pod(POD, times, cores)
+        sent = node.series((noisy + quiet + cores) / 10, times=times) + node.pod(POD, times, cores)
         sent += node.pod("noisy-0", times, noisy) + node.pod("quiet-0", times, quiet)
         if signal == "cost":
             sent.append(
@@ -215,7 +215,7 @@ def test_the_noisy_neighbour_is_found_and_avoided(serve, signal):
     }
     times = history(minutes=1)
     sidecar.write(
-        Node("other", cores=8).series(0.2, times=times) + Node("other").pod("quiet-1", times, 1.6)
+        Node("other", cores=10).series(0.16, times=times) + Node("other").pod("quiet-1", times, 1.6)
     )
     sidecar.metrics()
     choice = best(sidecar, ["shared", "other"], pod("web-7d9f8b6c5d-ccccc"))

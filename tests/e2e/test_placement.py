@@ -55,7 +55,7 @@ def test_a_model_serves_a_larger_cluster_and_gives_the_same_rows(folder):
     large = compare(folder, "--model", model, "--nodes=50")
     assert large["learned"]["energy_kwh"] < large["spread"]["energy_kwh"]
     assert (
-        "A simulation of 20 nodes" in run("placement", "compare", folder, "--model", model).stdout
+        "A simulation of 40 nodes" in run("placement", "compare", folder, "--model", model).stdout
     )
 
 
