@@ -4,11 +4,14 @@
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
+#include <event2/bufferevent_ssl.h>
 #include <event2/event.h>
 #include <event2/http.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
 
-enum { SWEEP_MS = 250 };
+enum { SWEEP_MS = 250, LIBEVENT_READ_BYTES = 4096, READ_AHEAD_BYTES = 256 << 10 };
 
 struct connection {
     TAILQ_ENTRY(connection) link;
@@ -17,7 +20,7 @@ struct connection {
     struct evhttp_connection *http; /* NULL until the next turn of the loop */
     int64_t deadline_ms;            /* 0 between requests */
     size_t received, bytes;         /* of the present request; in memory */
-    bool waiting, answering, proved;
+    bool waiting, answering, proved, reading_ahead;
 };
 
 static struct key key_of(const struct bufferevent *stream)
@@ -46,14 +49,33 @@ static void weigh(struct connection *connection)
         look_soon(owner);
 }
 
+/* libevent 2.1 reads 4 KiB a turn, with three system calls. This takes what else has arrived. */
+static void read_ahead(struct connection *connection, struct evbuffer *input)
+{
+    int descriptor = bufferevent_getfd(connection->stream), arrived;
+    struct evbuffer_iovec space;
+    if (connection->reading_ahead || bufferevent_openssl_get_ssl(connection->stream) ||
+        ioctl(descriptor, FIONREAD, &arrived) != 0 || arrived <= 0)
+        return;
+    ssize_t len = arrived < READ_AHEAD_BYTES ? arrived : READ_AHEAD_BYTES;
+    if (evbuffer_reserve_space(input, len, &space, 1) != 1 ||
+        (len = recv(descriptor, space.iov_base, (size_t)len, 0)) <= 0)
+        return;
+    space.iov_len = (size_t)len;
+    connection->reading_ahead = true;
+    evbuffer_commit_space(input, &space, 1);
+    connection->reading_ahead = false;
+}
+
 static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *context)
 {
-    (void)input;
     struct connection *connection = context;
     if (change->n_added && !connection->deadline_ms)
         connection->deadline_ms = clock_steady_ms() + connection->owner->limits.request_ms;
     connection->received += change->n_added;
     weigh(connection);
+    if (change->n_added == LIBEVENT_READ_BYTES)
+        read_ahead(connection, input);
 }
 
 static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *context)
