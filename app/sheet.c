@@ -71,6 +71,37 @@ static bool split(struct sheet *sheet, struct error *err)
     return parsed || error_set(err, "has a quote that is misplaced or not closed");
 }
 
+/* Where semicolons are the custom, points often group thousands. */
+static void note_points(struct sheet *sheet)
+{
+    static const char digits[] = "0123456789";
+    for (size_t i = 0; sheet->separator == ';' && i < sheet->count; i++) {
+        const char *cell = sheet->cells[i];
+        size_t whole = strspn(cell, digits);
+        if (cell[whole] != '.')
+            continue;
+        size_t fraction = strspn(cell + whole + 1, digits);
+        if (!fraction || cell[whole + 1 + fraction])
+            continue;
+        if (fraction != 3 || !whole || whole > 3 || *cell == '0') {
+            sheet->has_decimal_point = true;
+        } else if (!sheet->ambiguous_line) {
+            sheet->ambiguous_line = sheet->line;
+            snprintf(sheet->ambiguous_cell, sizeof sheet->ambiguous_cell, "%.7s", cell);
+        }
+    }
+}
+
+static enum sheet_result finish(struct sheet *sheet, struct error *err)
+{
+    if (!sheet->ambiguous_line || sheet->has_decimal_point)
+        return SHEET_END;
+    sheet->line = sheet->ambiguous_line;
+    error_set(err, "\"%s\" is ambiguous; leave out thousands separators, or use a decimal comma",
+              sheet->ambiguous_cell);
+    return SHEET_ERROR;
+}
+
 enum sheet_result sheet_find(struct sheet *sheet, bool (*is_first)(const struct sheet *sheet),
                              struct error *err)
 {
@@ -80,8 +111,10 @@ enum sheet_result sheet_find(struct sheet *sheet, bool (*is_first)(const struct 
             return result;
         for (const char *separator = "\t;,|"; *separator; separator++) {
             sheet->separator = *separator;
-            if (split(sheet, err) && sheet->count > 1 && is_first(sheet))
+            if (split(sheet, err) && sheet->count > 1 && is_first(sheet)) {
+                note_points(sheet);
                 return SHEET_ROW;
+            }
         }
     }
     return SHEET_END;
@@ -92,9 +125,10 @@ enum sheet_result sheet_next(struct sheet *sheet, struct error *err)
     for (;;) {
         enum sheet_result result = read_line(sheet, err);
         if (result != SHEET_ROW)
-            return result;
+            return result == SHEET_END ? finish(sheet, err) : result;
         if (!split(sheet, err))
             return SHEET_ERROR;
+        note_points(sheet);
         if (sheet->cell_bytes > sheet->count)
             return SHEET_ROW;
     }

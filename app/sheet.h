@@ -14,7 +14,9 @@ struct sheet {
     const char *cells[SHEET_MAX_COLUMNS];
     size_t count;
 
-    bool after_return, overflowed;
+    bool after_return, overflowed, has_decimal_point;
+    size_t ambiguous_line; /* of the first number such as 16.384, or 0 */
+    char ambiguous_cell[sizeof "123.456"];
     size_t text_len, cell_bytes;
     char text[SHEET_MAX_LINE_BYTES], cell_text[SHEET_MAX_LINE_BYTES + SHEET_MAX_COLUMNS];
 };
@@ -25,7 +27,8 @@ enum sheet_result { SHEET_ROW, SHEET_END, SHEET_ERROR };
  * none near the top. Errors here and below leave the line number to the caller. */
 enum sheet_result sheet_find(struct sheet *sheet, bool (*is_first)(const struct sheet *sheet),
                              struct error *err);
-/* The next row that is not empty. */
+/* The next row that is not empty. A file with semicolons ends in an error, with `line` set back,
+ * if it has a number such as 16.384 and no other shows that its points are decimal. */
 enum sheet_result sheet_next(struct sheet *sheet, struct error *err);
 
 /* Whether a header cell is this name, in any case and with spaces or hyphens for underscores. */

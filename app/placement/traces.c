@@ -168,6 +168,20 @@ static bool lay_out(struct loader *loader, enum resource resource)
     return true;
 }
 
+/* An empty column would pass for an idle machine. */
+static bool check_columns_filled(const struct loader *loader)
+{
+    size_t count = loader->machines->count;
+    for (size_t i = 0; loader->row_count && i < count; i++) {
+        size_t row = 0;
+        while (row < loader->row_count && isnan(loader->values[row * count + i]))
+            row++;
+        if (row == loader->row_count)
+            return error_set(loader->err, "the column %s has no values", loader->names[i]);
+    }
+    return true;
+}
+
 static bool read_usage(struct loader *loader, enum resource resource)
 {
     struct sheet *sheet = &loader->sheet;
@@ -181,7 +195,7 @@ static bool read_usage(struct loader *loader, enum resource resource)
     while ((result = sheet_next(sheet, loader->err)) == SHEET_ROW)
         if (!read_row(loader, time_column, columns, resource))
             return false;
-    return result == SHEET_END && lay_out(loader, resource);
+    return result == SHEET_END && check_columns_filled(loader) && lay_out(loader, resource);
 }
 
 static const struct file {

@@ -93,6 +93,24 @@ def test_files_as_people_save_them_give_the_same_result(folder):
     assert run("placement", "sizing", folder, "--json").stdout == clean
 
 
+def test_a_point_among_semicolons_is_decimal_only_if_the_file_shows_it(folder):
+    clean = run("placement", "sizing", folder, "--json").stdout
+    for path in folder.glob("*.csv"):
+        path.write_text(path.read_text().replace(",", ";"))
+    assert run("placement", "sizing", folder, "--json").stdout == clean
+    sizes = folder / "sizes.csv"
+    sizes.write_text(sizes.read_text().replace("16384", "16.384"))
+    refusal = run("placement", "sizing", folder, status=1).stderr
+    assert 'sizes.csv:2: "16.384" is ambiguous' in refusal
+
+
+def test_a_machine_without_values_is_not_taken_for_idle(folder):
+    path = folder / "cpu_cores.csv"
+    header, *rows = path.read_text().splitlines()
+    path.write_text("\n".join([header, *(row.rpartition(",")[0] + "," for row in rows)]))
+    assert "column vm11 has no values" in run("placement", "sizing", folder, status=1).stderr
+
+
 @pytest.mark.parametrize(
     ("name", "old", "new", "cause"),
     [
