@@ -30,21 +30,20 @@ struct agent {
     struct inspector inspector;
     struct surveyor surveyor;
     int64_t next_review_ms;
-    bool leads;
 };
 
 static void follow_election(struct agent *agent, int64_t now_ms)
 {
     lease_poll(&agent->lease, now_ms);
-    if (agent->leads == mandate_holds(&agent->mandate))
+    bool leads = mandate_holds(&agent->mandate), led = !agent->mandate.standing_by;
+    if (leads == led)
         return;
-    agent->leads = !agent->leads;
+    agent->mandate.standing_by = !leads;
     agent->janitor.next_ms = 0;
     outbox_clear(&agent->scalers.outbox);
-    log_event(agent->leads ? LOG_INFO : LOG_WARN, "kubernetes",
-              agent->leads ? "leading" : "no longer leading", LOG_STR("lease", agent->lease.name),
-              LOG_STR("identity", agent->lease.identity));
-    agent->listener.leads(agent->listener.context, agent->leads);
+    log_event(leads ? LOG_INFO : LOG_WARN, "kubernetes", leads ? "leading" : "no longer leading",
+              LOG_STR("lease", agent->lease.name), LOG_STR("identity", agent->lease.identity));
+    agent->listener.leads(agent->listener.context, leads);
 }
 
 static void follow_resources(struct agent *agent, int64_t now_ms)

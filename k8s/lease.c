@@ -24,6 +24,7 @@ bool lease_init(struct lease *lease, struct kube_client *client, struct mandate 
 {
     *lease = (struct lease){.client = client, .mandate = mandate};
     mandate->until_ms = 0;
+    mandate->standing_by = true;
     char host[128] = "";
     unsigned int nonce;
     if (gethostname(host, sizeof host - 1) != 0 || getentropy(&nonce, sizeof nonce) != 0)

@@ -22,6 +22,7 @@ struct mandate {
     char instance[64]; /* names the Lease, and marks the HPAs that it has raised */
     struct shard shard;
     int64_t until_ms;     /* steady clock */
+    bool standing_by;     /* until the log and the metrics say that it leads */
     bool resources_known; /* until then, any workload that is not listed may have one */
 };
 

@@ -110,6 +110,8 @@ def test_a_frozen_leader_does_not_act_when_it_wakes(pair, cluster, namespace):
     )
     assert patches(leader) == [(2, 5)]
     assert leads(standby) and not leads(leader)
+    said = [event["msg"] for event in events(standby)]
+    assert said.index("leading") < said.index("patched")
 
 
 def test_two_shards_share_out_the_namespaces(cluster, serve, start_prometheus, tmp_path):
