@@ -72,6 +72,8 @@ def test_herding_the_filter_and_an_outage(own_cluster, serve, tmp_path):
             lambda: own_cluster.get("v1", "Pod", "default", "large")["status"].get("conditions")
         )
         assert "3 CPU usage with the pod would be above 80%" in status[0]["message"]
+        # Left pending, it could take "hot" once nothing filters.
+        own_cluster.api("DELETE", path_of("v1", "Pod", "default", "large"))
         sidecar.stop()
         assert place(own_cluster, 1, "unsteered") == {"hot": 1}  # it has the fewest requests
 
