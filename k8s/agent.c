@@ -35,7 +35,7 @@ struct agent {
 static void follow_election(struct agent *agent, int64_t now_ms)
 {
     lease_poll(&agent->lease, now_ms);
-    bool leads = mandate_holds(&agent->mandate), led = !agent->mandate.standing_by;
+    bool leads = mandate_is_granted(&agent->mandate), led = !agent->mandate.standing_by;
     if (leads == led)
         return;
     agent->mandate.standing_by = !leads;

@@ -5,9 +5,14 @@
 #include <openssl/evp.h>
 #include <string.h>
 
-bool mandate_holds(const struct mandate *mandate)
+bool mandate_is_granted(const struct mandate *mandate)
 {
     return clock_steady_ms() < mandate->until_ms;
+}
+
+bool mandate_holds(const struct mandate *mandate)
+{
+    return !mandate->standing_by && mandate_is_granted(mandate);
 }
 
 bool shard_has(struct shard shard, const char *namespace)

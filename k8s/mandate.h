@@ -27,6 +27,8 @@ struct mandate {
 };
 
 /* Reads the clock, so that a process that was frozen does not act on an old answer. */
+bool mandate_is_granted(const struct mandate *mandate);
+/* Whether it may act: granted, and no longer standing by. */
 bool mandate_holds(const struct mandate *mandate);
 /* As Prometheus's `hashmod` action assigns it. */
 bool shard_has(struct shard shard, const char *namespace);

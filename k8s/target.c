@@ -74,7 +74,7 @@ static struct advice advise(const struct target *target)
     struct advice advice = fleet_advise(context->fleet, target->name.key, clock_wall_ms());
     advice.patch &= fleet_mode_of(context->fleet, target->name.namespace, target->name.kind,
                                   target->name.name) == target->name.mode &&
-                    mandate_holds(context->mandate) && !context->mandate->standing_by &&
+                    mandate_holds(context->mandate) &&
                     (target->name.listed || context->mandate->resources_known);
     return advice;
 }
